@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+BENCH := .venv-bench
+
+.PHONY: test demo lint bench
+
+test: $(VENV)/tested-with
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+demo: $(VENV)/installed
+	$(BIN)/leaflight demo -o demo --overwrite
+
+lint: $(VENV)/tested-with
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The peers have an environment of their own. `make bench ONLY="pls simulate"` runs a few.
+bench: $(BENCH)/installed
+	$(BENCH)/bin/python benchmarks/run.py $(ONLY)
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv pip install -q --compile-bytecode -p $(VENV) -c constraints.txt -e .
+	touch $@
+
+$(VENV)/tested-with: $(VENV)/installed
+	$(BIN)/uv pip install -q --compile-bytecode -p $(VENV) -c constraints.txt -e ".[cluster]" --group test
+	touch $@
+
+$(BENCH)/installed: $(VENV)/installed benchmarks/peers.txt
+	$(PYTHON) -m venv $(BENCH)
+	$(BIN)/uv pip install -q --compile-bytecode -p $(BENCH) -c constraints.txt -e ".[cluster]"
+	$(BENCH)/bin/python -m pip install -q -c constraints.txt -r benchmarks/peers.txt
+	$(BENCH)/bin/python -m pip install -q --no-deps --ignore-requires-python prosail-jax
+	touch $@

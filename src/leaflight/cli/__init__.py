@@ -1,0 +1,65 @@
+"""The ``leaflight`` command. Each subcommand is a module here with a function ``command``.
+
+Those modules import numerical libraries inside the function only, so that help is instant.
+"""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from leaflight import __version__
+from leaflight.errors import LeaflightError
+from leaflight.notices import log
+
+COMMANDS = (
+    "demo", "read", "fit", "predict", "update", "estimate", "suggest", "map", "indices", "pairs", "simulate",
+    "study", "methods",
+)  # fmt: skip
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"leaflight {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    """Leaf and canopy traits from reflectance spectra, with an honest error and a map."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in a message and status 1, not a traceback."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )  # fmt: skip
+    for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
+        if find_spec(f"{__name__}.{name}"):
+            app.command(name)(import_module(f"{__name__}.{name}").command)
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="leaflight")
+    except LeaflightError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        _fail("The computer ran out of memory. Use fewer samples (--where) or fewer bands (--resample).")
+    finally:
+        log.removeHandler(handler)
+
+
+def _fail(message: str) -> None:
+    if os.environ.get("LEAFLIGHT_DEBUG"):
+        raise
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(1)

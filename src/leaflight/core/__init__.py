@@ -1,0 +1,1 @@
+"""Folds, metrics, the PLS solver and what fitted steps are made of."""

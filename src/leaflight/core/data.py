@@ -1,0 +1,100 @@
+"""What a step learns from, and what it hands on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from leaflight.core.ops.basic import Op
+from leaflight.errors import NotApplicableError
+from leaflight.plain import Array
+from leaflight.spectra.bands import Bands
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the columns of an array mean.
+
+    The first ``len(bands)`` columns lie on the wavelength axis, and any others (indices, components,
+    covariates) follow. ``reflectance`` says that no step has changed the values on that axis.
+    """
+
+    names: tuple[str, ...]
+    bands: Bands | None = None
+    reflectance: bool = False
+
+    @classmethod
+    def of(cls, bands: Bands, reflectance: bool = True) -> "Columns":
+        return cls(tuple(bands.labels()), bands, reflectance)
+
+    @property
+    def n_bands(self) -> int:
+        return 0 if self.bands is None else len(self.bands)
+
+    def need_bands(self, step: str) -> Bands:
+        """The bands, for a step that works on nothing but wavelengths."""
+        if self.bands is None or len(self.bands) != len(self.names):
+            raise NotApplicableError(
+                f"{step} needs a wavelength for every column. Put it before steps that build features, and "
+                "give X as a DataFrame headed by nm, or pass wavelengths=."
+            )
+        return self.bands
+
+    def take(self, positions: Array) -> "Columns":
+        """The columns at rising ``positions``."""
+        on_axis = positions[positions < self.n_bands]
+        bands = self.bands.take(on_axis) if self.bands and len(on_axis) else None
+        return Columns(tuple(self.names[position] for position in positions), bands, self.reflectance)
+
+    def plus(self, names: Sequence[str]) -> "Columns":
+        """With further columns that have no wavelength."""
+        return replace(self, names=(*self.names, *names))
+
+
+@dataclass(frozen=True)
+class Data:
+    """Training samples: finite float64 ``X``, the target, and integer ``groups`` that folds keep together.
+
+    ``level`` is ``leaf`` or ``canopy`` and ``trait`` the simulated trait that the target resembles, where
+    known. ``known`` holds other values per sample by their simulator name (``sza``, ``lai``, ``cab``).
+    """
+
+    X: Array
+    y: Array
+    columns: Columns
+    groups: Array | None = None
+    level: str | None = None
+    trait: str | None = None
+    known: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def take(self, rows: Array) -> "Data":
+        groups = None if self.groups is None else self.groups[rows]
+        known = {name: values[rows] for name, values in self.known.items()}
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, known=known)
+
+    def through(self, fitted: "Fitted") -> "Data":
+        """The same samples after a fitted transformer."""
+        return replace(self, X=np.asarray(fitted.op(self.X), dtype=float), columns=fitted.columns)
+
+
+PREDICTION = Columns(("prediction",))
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A learned operation, its output columns, and plain ``details`` of what was chosen.
+
+    The report understands the details ``selected`` (wavelengths or feature names that a step kept),
+    ``notes`` (sentences for the user) and any single number or word, such as ``n_components``.
+    """
+
+    op: Op
+    columns: Columns = PREDICTION
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def predict(self, X: Array) -> Array:
+        return np.asarray(self.op(X), dtype=float)[:, 0]

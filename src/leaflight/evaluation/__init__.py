@@ -1,0 +1,1 @@
+"""Nested scores, intervals, the domain check and attributions."""

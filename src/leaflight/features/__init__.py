@@ -1,0 +1,1 @@
+"""Transforms, indices, band pairs and band selectors."""

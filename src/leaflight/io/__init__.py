@@ -1,0 +1,1 @@
+"""Readers, the join to lab values, and writers."""

@@ -1,0 +1,1 @@
+"""Named methods, fitting, the fitted model and its file."""

@@ -1,0 +1,1 @@
+"""PROSPECT, SAIL, sampling designs and look-up tables."""

@@ -1,0 +1,1 @@
+"""Spectra, their bands and their cleaning."""

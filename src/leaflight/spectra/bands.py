@@ -1,0 +1,133 @@
+"""A set of bands: where they lie, how wide they are, and where the axis has gaps."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from leaflight.errors import LeaflightError, listing, unknown
+from leaflight.limits import check_limit
+from leaflight.plain import Array, Plain
+from leaflight.spectra.sensors import CAMERAS, band_key, measured_responses, sensor_name
+
+
+class Bands(Plain):
+    """Rising centres in nm. Without ``widths`` (full width at half maximum) each band is a point.
+
+    With ``sensor``, ``names`` says which of that sensor's bands these are.
+    """
+
+    centres: Array
+    widths: Array | None = None
+    sensor: str | None = None
+    names: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        centres = np.asarray(self.centres, dtype=float)
+        check_limit("bands", centres.size)
+        if centres.ndim != 1 or not np.isfinite(centres).all() or (np.diff(centres) <= 0).any():
+            raise LeaflightError("Wavelengths must be a list of numbers in nm that rise, with no repeats.")
+        object.__setattr__(self, "centres", centres)
+        if self.widths is not None:
+            widths = np.asarray(self.widths, dtype=float)
+            if widths.shape not in ((), (1,), centres.shape) or not (widths > 0).all():
+                raise LeaflightError(f"Give one positive width, or one for each of the {centres.size} bands.")
+            object.__setattr__(self, "widths", np.broadcast_to(widths, centres.shape).copy())
+
+    @classmethod
+    def of(cls, bands: "Bands | str | Any") -> "Bands":
+        """Bands from a sensor's name, a list of wavelengths, or as they are."""
+        if isinstance(bands, Bands):
+            return bands
+        return cls.of_sensor(bands) if isinstance(bands, str) else cls(np.asarray(bands, dtype=float))
+
+    @classmethod
+    def of_sensor(cls, sensor: str, names: Sequence[str] | None = None) -> "Bands":
+        """All of a sensor's bands or the named ones, in rising order; ``position`` finds each name."""
+        sensor = sensor_name(sensor)
+        shapes: dict[str, tuple[float, float]] = dict(CAMERAS.get(sensor, {}))
+        for band, points in measured_responses(sensor).items():
+            nm, response = np.transpose(points)
+            centre = round(float(np.average(nm, weights=response)), 1)
+            shapes[band] = centre, float(np.ptp(nm[response >= response.max() / 2]) + 1)
+        ordered = sorted(shapes, key=lambda band: shapes[band])
+        centres, widths = np.transpose([shapes[band] for band in ordered])
+        bands = cls(centres, widths, sensor, tuple(ordered))
+        return bands if names is None else bands.take(sorted({bands.position(name) for name in names}))
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def position(self, name: str) -> int:
+        """Where the band with this name is."""
+        keys = [band_key(known) for known in self.names or ()]
+        if band_key(name) not in keys:
+            raise unknown(f"{self.sensor} band", name, self.names or ())
+        return keys.index(band_key(name))
+
+    def take(self, which: Any) -> "Bands":
+        """The bands picked by a mask or by rising positions."""
+        widths = None if self.widths is None else self.widths[which]
+        names = None if self.names is None else tuple(np.array(self.names)[which].tolist())
+        return Bands(self.centres[which], widths, self.sensor, names)
+
+    def labels(self) -> list[str]:
+        """Column headers: the bare nm."""
+        return [label(nm) for nm in self.centres.tolist()]
+
+    def response(self, grid: Array) -> Array:
+        """Each band's relative response on ``grid`` (grid × bands, columns not normalised).
+
+        A point band, or one narrower than the grid's step, interpolates between its two neighbours.
+        """
+        step = np.interp(self.centres, grid, np.gradient(grid)) if len(grid) > 1 else np.ones(len(self))
+        offset = grid[:, None] - self.centres
+        points = np.maximum(1 - np.abs(offset) / step, 0)
+        if self.widths is None:
+            return points
+        if self.sensor and self.names and (measured := measured_responses(self.sensor)):
+            curves = [np.transpose(measured[name]) for name in self.names]
+            return np.transpose([np.interp(grid, nm, response, left=0, right=0) for nm, response in curves])
+        gaussian = np.exp2(-4 * (offset / self.widths) ** 2) * (np.abs(offset) <= 1.7 * self.widths)
+        return np.where(self.widths > step, gaussian, points)
+
+
+def label(nm: float) -> str:
+    """A wavelength as a header: ``550`` or ``550.25``."""
+    return f"{nm:.4f}".rstrip("0").rstrip(".")
+
+
+def spacing(wavelengths: Array) -> Array:
+    """The distance from each band to its nearer neighbour."""
+    if len(wavelengths) < 2:
+        return np.ones(len(wavelengths))
+    steps = np.diff(wavelengths)
+    return np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
+
+
+def gaps(wavelengths: Array) -> Array:
+    """For each step between neighbours, whether it is a gap: over 3.5 times the usual step on both sides."""
+    steps = np.diff(wavelengths)
+    if len(steps) < 2:
+        return np.zeros(len(steps), dtype=bool)
+    # Each side is judged apart, so that a change from fine to coarse sampling is no gap.
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(steps, 5, mode="reflect"), 5)
+    usual = np.median(windows, axis=1)
+    return steps > 3.5 * np.maximum(usual[: len(steps)], usual[6:])
+
+
+def segments(wavelengths: Array) -> list[slice]:
+    """The runs of bands between gaps."""
+    edges = [0, *(np.flatnonzero(gaps(wavelengths)) + 1).tolist(), len(wavelengths)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(edges)]
+
+
+def describe(wavelengths: Array, which: Array | None = None) -> str:
+    """The ranges that the bands, or those masked by ``which``, cover: ``400–1339, 1461–1779 nm``."""
+    chosen = np.arange(len(wavelengths)) if which is None else np.flatnonzero(which)
+    if not len(chosen):
+        return "no bands"
+    breaks = (np.diff(chosen) > 1) | gaps(wavelengths)[chosen[:-1]]
+    runs = np.split(wavelengths[chosen], np.flatnonzero(breaks) + 1)
+    return listing(f"{run[0]:.0f}" + (f"–{run[-1]:.0f}" if len(run) > 1 else "") for run in runs) + " nm"

@@ -1,0 +1,58 @@
+import logging
+import os
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from leaflight.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+# Tests run in parallel processes, and never touch the user's own cache.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["LEAFLIGHT_CACHE"] = str(ROOT / ".test_cache")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real measurements."""
+    folder = Path(os.environ.get("LEAFLIGHT_DATA", ROOT.parent / "shared" / "data")).resolve()
+    if not folder.is_dir():
+        if os.environ.get("CI"):
+            pytest.fail(f"CI needs the real data, but {folder} is missing")
+        pytest.skip("the real data are not here: set LEAFLIGHT_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real(data):
+    """``real("leaf/angers")`` gives that table as Spectra, read once. Do not change it in place."""
+    import leaflight as ll
+
+    @cache
+    def read(name):
+        return ll.read(data / f"{name}.csv.gz", sensor="sentinel2a" if "_s2_" in name else None)
+
+    return read
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process; gives its ``status``, ``out`` and ``err``."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as end:
+            main([str(argument) for argument in arguments])
+        logging.getLogger("leaflight").setLevel(logging.NOTSET)
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=end.value.code or 0, out=out, err=err)
+
+    return run
