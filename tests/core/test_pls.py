@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.cross_decomposition import PLSRegression
+
+from leaflight.core.pls import best_count, error_curve, pls
+
+
+def smooth(n, p, seed=0):
+    rng = np.random.default_rng(seed)
+    X = 0.3 + 0.01 * rng.normal(size=(n, p)).cumsum(axis=1)
+    return X, 50 + 40 * X[:, p // 3] - 30 * X[:, p // 2] + rng.normal(size=n)
+
+
+@pytest.mark.parametrize("shape", [(40, 300), (300, 25), (400, 500)])
+def test_every_count_and_fold_equals_scikit_learn(shape):
+    X, y = smooth(*shape)
+    masks = np.arange(len(y)) % 3 != np.arange(3)[:, None]
+    paths = pls(X, y, 15, masks)
+    for fold, count in [(0, 1), (1, 6), (2, 15)]:
+        theirs = PLSRegression(count, scale=False).fit(X[masks[fold]], y[masks[fold]])
+        weights, intercept = paths.equation(count, fold)
+        np.testing.assert_allclose(X @ weights + intercept, theirs.predict(X), rtol=1e-8)
+        np.testing.assert_allclose(paths.predictions()[fold, count - 1], theirs.predict(X), rtol=1e-8)
+        explained = (theirs.x_scores_**2).sum(axis=0) * theirs.y_loadings_[0] ** 2
+        vip = np.sqrt(shape[1] * theirs.x_weights_**2 @ explained / explained.sum())
+        np.testing.assert_allclose(paths.vip(y, count, fold), vip, rtol=1e-6)
+
+
+def test_error_curve_equals_refitting():
+    X, y = smooth(30, 80)
+    labels = np.arange(30) % 4
+    errors = [
+        PLSRegression(3, scale=False).fit(X[labels != k], y[labels != k]).predict(X[labels == k])
+        - y[labels == k]
+        for k in range(4)
+    ]
+    assert error_curve(X, y, 8, labels)[2] == pytest.approx(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+@given(st.integers(8, 60), st.integers(5, 90), st.integers(0, 4), st.integers(-6, 6))
+def test_past_the_rank_it_is_least_squares(n, p, rank, power):
+    rng = np.random.default_rng(n * p)
+    X = (0.3 + rng.normal(size=(n, rank)) @ rng.normal(size=(rank, p))) * 10.0**power
+    y = rng.normal(size=n)
+    expected = np.linalg.pinv(X - X.mean(axis=0), rcond=1e-10) @ (y - y.mean()) * (rank > 0)
+    np.testing.assert_allclose(pls(X, y, 20).coefficients(20)[0], expected, atol=1e-7 / 10.0**power)
+
+
+def test_the_search_passes_a_plateau():
+    assert best_count(np.array([5, 3, 3.1, 3.1, 2, 2, 2.5])) == 5
