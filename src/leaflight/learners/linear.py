@@ -17,7 +17,7 @@ from leaflight.plain import Array
 class PLSR(Regressor):
     """Partial least squares on centred, unscaled columns.
 
-    Without ``n_components``, the count with the lowest cross-validated error up to ``max_components`` is used.
+    Without ``n_components``, it takes the count up to ``max_components`` that cross-validates best.
     """
 
     n_components: int | None = None
@@ -43,7 +43,7 @@ class PLSR(Regressor):
 class Ridge(Regressor):
     """Ridge regression, with the penalty that gives the lowest cross-validated error.
 
-    ``alphas`` are the penalties to try; by default they span the data's own variance. Samples are left out one
+    ``alphas`` are the penalties to try; by default they span the variance of X. Samples are left out one
     at a time, or in ``folds`` where groups tie them together. ``scale`` standardises the columns first.
     """
 
@@ -90,7 +90,8 @@ class MLR(Regressor):
                 "first, as in spa+mlr, or use plsr."
             )
         scaler = Scale.standardising(data.X)
-        weights = np.linalg.lstsq(scaler(data.X), data.y - data.y.mean(), rcond=1e-10)[0] / scaler.scale
+        X = scaler(data.X) * (np.ptp(data.X, axis=0) > 0)
+        weights = np.linalg.lstsq(X, data.y - data.y.mean(), rcond=1e-10)[0] / scaler.scale
         return _equation(weights, data.y.mean() - scaler.centre @ weights)
 
 
