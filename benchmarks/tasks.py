@@ -83,7 +83,7 @@ def random_split(n, size, seed):
 
 @cache
 def _table(file):
-    return pd.read_csv(DATA / file, index_col="id", dtype={"id": str})
+    return pd.read_csv(DATA / file, index_col="id", dtype={"id": str}, low_memory=False)
 
 
 def _task(file, target, level, trait, sensor, group, to_trait_unit):
