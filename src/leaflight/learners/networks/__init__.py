@@ -1,0 +1,1 @@
+"""Neural networks: trained under JAX, which is imported only when training starts."""

@@ -1,0 +1,63 @@
+"""Forward passes under JAX."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from leaflight.core.ops.layers import Pass, Weights
+
+MOMENTUM = 0.1  # the share of one batch in the running moments of batch normalisation
+
+
+class JaxPass(Pass):
+    """Predicts as ``Pass`` does, and can be differentiated."""
+
+    xp = jnp
+
+    def fold(self, step: Callable[[Any, Any], Any], state: Any, sequence: Any) -> Any:
+        return jax.lax.scan(lambda state, item: (step(state, item), None), state, sequence)[0]
+
+    def relu(self, h: Any) -> Any:
+        return jnp.where(h > 0, h, 0)  # the gradient of maximum spends time on ties
+
+    def softmax(self, h: Any) -> Any:
+        return jax.nn.softmax(h)
+
+
+class TrainingPass(JaxPass):
+    """Drops units at random, and normalises by the batch in layers whose names begin with ``only``."""
+
+    def __init__(self, weights: Weights, seed: Any, dropout: float, only: str) -> None:
+        super().__init__(weights)
+        self.seed, self.share, self.only = seed, dropout, only
+        self.running: Weights = {}
+
+    def dropout(self, h: Any) -> Any:
+        if not self.share:
+            return h
+        kept = random_bits(self.seed, h.size).reshape(h.shape) >= jnp.uint32(self.share * 2**32)
+        return h * kept / (1 - self.share)
+
+    def moments(self, name: str, h: Any) -> tuple[Any, Any]:
+        before = super().moments(name, h)
+        if not name.startswith(self.only):
+            return before
+        flat = h.reshape(-1, h.shape[-1])
+        now = flat.mean(axis=0), flat.var(axis=0)
+        for moment, old, new in zip(("mean", "variance"), before, now, strict=True):
+            self.running[f"{name}.{moment}"] = old + MOMENTUM * (new - old)
+        return now
+
+
+def random_bits(seed: Any, count: int) -> Any:
+    """32-bit draws from a hashed counter, which compiles and runs far faster on a CPU than ``jax.random``."""
+    return scramble(scramble(seed) + jnp.arange(count, dtype=jnp.uint32))
+
+
+def scramble(bits: Any) -> Any:
+    """The finaliser of MurmurHash3."""
+    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
+    bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
+    return bits ^ (bits >> 16)

@@ -1,0 +1,88 @@
+"""What to train and how. Nothing here imports JAX, so a cached network is found without it."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leaflight.core.ops.layers import Pass
+from leaflight.core.ops.networks import Network
+from leaflight.errors import LeaflightError
+from leaflight.plain import Array, Plain
+
+
+class Plan(Plain):
+    """One run of Adam. A setting of 0 turns its feature off."""
+
+    epochs: int = 100
+    batch: int = 32  # 0 takes all samples at once
+    rate: float = 1e-3
+    decay: float = 1.0  # the rate is multiplied by this …
+    decay_every: int = 1  # … after each so many epochs
+    cosine: bool = False  # the rate falls to nothing along half a cosine
+    plateau: int = 0  # halve the rate after so many epochs with no better held-out loss
+    patience: int = 0  # stop after so many
+    goal: float = 0.0  # stop at this training loss
+    l2: float = 0.0  # times the sum of squares of all weight matrices but the output's, added to the loss
+    dropout: float = 0.0
+    huber: float = 0.0  # Huber's δ; otherwise the loss is the mean squared error
+    only: str = ""  # train the layers whose names begin so, and freeze the rest
+
+    def __post_init__(self) -> None:
+        if min(self.epochs, self.decay_every) < 1 or self.batch < 0 or not self.rate > 0:
+            raise LeaflightError(
+                f"A network needs at least 1 epoch, a batch of 0 (all samples) or more and a positive rate, "
+                f"but got epochs={self.epochs}, batch={self.batch} and rate={self.rate}."
+            )
+        if not 0 <= self.dropout < 1:
+            raise LeaflightError(f"dropout is a share from 0 to below 1, but got {self.dropout}.")
+
+    def rates(self) -> Array:
+        """The learning rate of each epoch."""
+        epoch = np.arange(self.epochs)
+        fall = (1 + np.cos(np.pi * epoch / self.epochs)) / 2 if self.cosine else 1
+        return self.rate * fall * self.decay ** (epoch // self.decay_every)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A network to start from, and its samples: ``Y`` is samples × outputs, and both are standardised.
+
+    The rows masked by ``held`` are not trained on; the weights that predict them best are returned.
+    """
+
+    network: Network
+    X: Array
+    Y: Array
+    held: Array | None = None
+    emphasis: Array | None = None  # each sample's weight in the loss
+    seed: int = 0
+
+
+class Trained(NamedTuple):
+    """A network and its loss in each epoch, without the L2 penalty."""
+
+    network: Network
+    loss: Array
+    held_loss: Array
+
+
+class _FirstPass(Pass):
+    """Draws each weight as the architecture asks for it."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__({})
+        self.seed = seed
+
+    def weight(self, name: str, shape: tuple[int, ...], start: float = 0.0, spread: float = 0.0) -> Array:
+        draws = np.random.default_rng([self.seed, zlib.crc32(name.encode())]).random(shape, np.float32)
+        return self.weights.setdefault(name, start + spread * (2 * draws - 1))
+
+
+def untrained(kind: str, inputs: int, seed: int = 0, **sizes: Any) -> Network:
+    """A network with random weights, as in ``untrained("dense", 50, widths=(64, 64), outputs=3)``."""
+    run = _FirstPass(seed)
+    network = Network(kind, sizes, run.weights)
+    network.forward(run, np.zeros((1, inputs), np.float32))
+    return network
