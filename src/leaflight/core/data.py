@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from leaflight.core.ops.basic import Op
+from leaflight.core.ops.basic import Chain, Op
 from leaflight.errors import NotApplicableError
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
@@ -58,6 +58,7 @@ class Data:
 
     ``level`` is ``leaf`` or ``canopy`` and ``trait`` the simulated trait that the target resembles, where
     known. ``known`` holds other values per sample by their simulator name (``sza``, ``lai``, ``cab``).
+    After earlier steps, ``upstream`` is their operation and the columns that it takes.
     """
 
     X: Array
@@ -67,6 +68,7 @@ class Data:
     level: str | None = None
     trait: str | None = None
     known: dict[str, Array] = field(default_factory=dict)
+    upstream: tuple[Op, Columns] | None = None
 
     def __len__(self) -> int:
         return len(self.X)
@@ -78,7 +80,10 @@ class Data:
 
     def through(self, fitted: "Fitted") -> "Data":
         """The same samples after a fitted transformer."""
-        return replace(self, X=np.asarray(fitted.op(self.X), dtype=float), columns=fitted.columns)
+        before, raw = self.upstream or (None, self.columns)
+        upstream = fitted.op if before is None else Chain((before, fitted.op)), raw
+        X = np.asarray(fitted.op(self.X), dtype=float)
+        return replace(self, X=X, columns=fitted.columns, upstream=upstream)
 
 
 PREDICTION = Columns(("prediction",))

@@ -37,10 +37,25 @@ class Bands(Plain):
 
     @classmethod
     def of(cls, bands: "Bands | str | Any") -> "Bands":
-        """Bands from a sensor's name, a list of wavelengths, or as they are."""
+        """Bands from wavelengths, a sensor's name, ``400:900:10``, or centres/widths as ``560/27,668/14``."""
         if isinstance(bands, Bands):
             return bands
-        return cls.of_sensor(bands) if isinstance(bands, str) else cls(np.asarray(bands, dtype=float))
+        if not isinstance(bands, str):
+            return cls(np.asarray(bands, dtype=float))
+        if not bands.strip()[:1].isdigit():
+            return cls.of_sensor(bands)
+        try:
+            if ":" in bands:
+                start, stop, step = (float(part) for part in bands.split(":"))
+                check_limit("bands", count := int((stop - start) / step + 1.000001))
+                return cls(start + step * np.arange(max(count, 1)), np.array(step))
+            table = np.array(sorted([float(nm) for nm in part.split("/")] for part in bands.split(",")))
+            return cls(table[:, 0], table[:, 1] if table.shape[1] > 1 else None)
+        except (ValueError, ArithmeticError) as error:
+            hint = (
+                error if isinstance(error, LeaflightError) else "Write 400:900:10, 560,668 or 560/27,668/14."
+            )
+            raise LeaflightError(f"Cannot read the bands '{bands}'. {hint}") from None
 
     @classmethod
     def of_sensor(cls, sensor: str, names: Sequence[str] | None = None) -> "Bands":

@@ -1,0 +1,184 @@
+"""The cleaning that ``fit`` decides on and ``predict`` repeats. It never looks at lab values."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError, listing
+from leaflight.notices import notice
+from leaflight.plain import Array, Plain
+from leaflight.spectra import screening
+from leaflight.spectra.bands import Bands, describe
+from leaflight.spectra.data import Spectra
+from leaflight.spectra.jumps import USUAL_JOINS, joins_in_reach, repair_jumps
+from leaflight.spectra.level import judge_level, level_name
+from leaflight.spectra.noise import WATER_VAPOUR, Ranges, noisy_ends, within
+from leaflight.spectra.replicates import average_replicates
+from leaflight.spectra.resampling import matcher
+
+DropBands = str | Sequence[tuple[float, float]] | None
+
+
+class Cleaning(Plain):
+    """The bands to deliver, the ranges not to be trusted, and how far a replicate may stray."""
+
+    level: str
+    bands: Bands
+    dropped: Ranges = ()
+    replicate_limit: float = screening.LEAST_REPLICATE_LIMIT
+
+    def apply(self, spectra: Spectra) -> Spectra:
+        """A row per sample at ``bands``. One with no usable scan stays, with the reason in ``excluded``."""
+        return average_replicates(self.per_scan(spectra))
+
+    def per_scan(self, spectra: Spectra) -> Spectra:
+        """Every scan at ``bands``, with ``excluded`` and its ``replicate_distance`` in ``scans``."""
+        notes = list(spectra.notes)
+        reasons = _reasons(spectra)
+        values = self.onto_bands(spectra.bands)(self._repaired(spectra, reasons == "", notes), False)
+        lacking = ~np.isfinite(values)
+        if lacking.any(axis=1).all():
+            matcher(spectra.bands.take(np.isfinite(spectra.values[0])), self.bands)
+        for row in np.flatnonzero(lacking.any(axis=1) & (reasons == "")):
+            reasons[row] = f"lacks {describe(self.bands.centres, lacking[row])}"
+        screening.refuse_mixed_optics(spectra, reasons == "")
+        cleaned = spectra.replace(values=values, wavelengths=self.bands)
+        distances = screening.replicate_distances(cleaned, reasons == "")
+        if np.isfinite(distances).any():
+            outlying = screening.outlying_replicates(spectra.scans["sample"], distances, self.replicate_limit)
+            reasons[outlying & ~_forced(spectra)] = screening.OUTLIER
+        for reason in pd.unique(reasons[reasons != ""])[:8]:
+            ids = spectra.samples.index[reasons == reason]
+            notice(f"Set aside {len(ids)} of {len(spectra)} scans ({reason}): {listing(ids, 4)}.", notes)
+        kept = spectra.scans["sample"][reasons == ""]
+        if kept.nunique() < len(kept):
+            notice(f"Averaged {len(kept)} scans into {kept.nunique()} samples.", notes)
+        scans = spectra.scans.assign(excluded=reasons, replicate_distance=distances)
+        return cleaned.replace(scans=scans, notes=notes)
+
+    def onto_bands(self, source: Bands) -> Callable[..., Array]:
+        """A function from values at ``source`` bands to this cleaning's, which also repairs jumps."""
+        trusted = ~within(source.centres, self.dropped)
+        # A broad band must not average over the noise that was dropped.
+        narrowed = self.bands.widths is not None and trusted.any() and not trusted.all()
+        match = matcher(source.take(trusted) if narrowed else source, self.bands)
+        joins = joins_in_reach(source.centres, USUAL_JOINS, self.dropped)
+
+        def convert(values: Array, repair: bool = True) -> Array:
+            values = repair_jumps(values, source.centres, joins)[0] if repair else values
+            return match(values[:, trusted] if narrowed else values)
+
+        return convert
+
+    def _repaired(self, spectra: Spectra, usable: Array, notes: list[str]) -> Array:
+        values, count = spectra.values, 0
+        for stated, rows in spectra.scans.groupby("splices").indices.items():
+            joins = tuple(float(nm) for nm in stated.split()) or USUAL_JOINS
+            if reached := joins_in_reach(spectra.wavelengths, joins, self.dropped):
+                values = values.copy() if values is spectra.values else values
+                values[rows], changed = repair_jumps(values[rows], spectra.wavelengths, reached)
+                count += int((changed & usable[rows]).sum())
+        if count:
+            notice(f"Repaired a jump between detectors in {count} of {len(spectra)} scans.", notes)
+        return values
+
+
+def plan_cleaning(
+    spectra: Spectra,
+    level: str | None = None,
+    drop_bands: DropBands = None,
+    resample: Any = None,
+    notes: list[str] | None = None,
+) -> Cleaning:
+    """Decide how to clean these spectra and any like them. The decisions are added to ``notes``."""
+    reasons = _reasons(spectra)
+    if (reasons != "").all():
+        raise LeaflightError(f"None of the {len(spectra)} scans can be used: {listing(pd.unique(reasons))}.")
+    usable = spectra.take(reasons == "") if (reasons != "").any() else spectra
+    level = level_name(level) if level else _level(usable, notes)
+    nm = usable.wavelengths
+    stated = parse_ranges(drop_bands)
+    dropped = (WATER_VAPOUR if level == "canopy" else ()) if stated is None else stated
+    ends = () if stated == () else noisy_ends(usable.values, nm)
+    keep = np.ones(len(nm), dtype=bool)
+    for lost, why in (
+        (within(nm, dropped), "water vapour leaves no sunlight there" if stated is None else "as asked"),
+        (within(nm, ends), "the ends are noisy"),
+        (~_measured(usable.values), "not every scan has them"),
+    ):
+        if (lost & keep).any():
+            notice(f"Dropped {describe(nm, lost & keep)}: {why}.", notes)
+        keep &= ~lost
+    if not keep.any():
+        raise LeaflightError(f"Cleaning left none of the bands at {describe(nm)}. Check --drop-bands.")
+    bands = usable.bands.take(keep)
+    if resample is not None:
+        wanted = Bands.of(resample)
+        bands = Spectra(np.zeros(len(bands)), bands).resample(wanted, partial=True).bands
+        lost = ~np.isin(wanted.centres, bands.centres)
+        left = f" The spectra do not cover {describe(wanted.centres, lost)}." if lost.any() else ""
+        notice(f"Resampled to {len(bands)} {wanted.sensor or 'other'} bands.{left}", notes)
+    distances = screening.replicate_distances(usable, np.ones(len(usable), dtype=bool))
+    return Cleaning(level, bands, (*dropped, *ends), screening.replicate_limit(distances))
+
+
+def clean(
+    spectra: Spectra, level: str | None = None, drop_bands: DropBands = None, resample: Any = None,
+    keep_all: bool = False,
+) -> Spectra:  # fmt: skip
+    """What ``fit`` does first: a row per sample, without panels, dark scans, jumps or noisy bands.
+
+    ``drop_bands`` (``"1340-1460,1780-1980"`` or ``"none"``) replaces the water-vapour windows.
+    ``resample`` is a sensor's name, ``Bands`` or wavelengths. With ``keep_all``, a sample with no usable
+    scan keeps its row, and ``scans["excluded"]`` says why.
+    """
+    notes = list(spectra.notes)
+    cleaned = plan_cleaning(spectra, level, drop_bands, resample, notes).apply(spectra.replace(notes=notes))
+    return cleaned if keep_all else cleaned.take((cleaned.scans["excluded"] == "").to_numpy())
+
+
+def parse_ranges(ranges: DropBands) -> Ranges | None:
+    """Ranges in nm from ``"350-400,2400-2500"``, ``"none"`` or pairs."""
+    if not isinstance(ranges, str):
+        return None if ranges is None else tuple((float(min(pair)), float(max(pair))) for pair in ranges)
+    if ranges.strip().casefold() == "none":
+        return ()
+    number = r"\s*(\d+(?:\.\d+)?)\s*(?:nm)?\s*"
+    found = [re.fullmatch(f"{number}(?:[-–:]{number})?", part) for part in re.split("[,;]", ranges)]
+    if not all(found):
+        raise LeaflightError(
+            f"Cannot read the ranges '{ranges}'. Write them in nm, as in 1340-1460,1780-1980."
+        )
+    return parse_ranges([(float(match[1]), float(match[2] or match[1])) for match in found if match])
+
+
+def _forced(spectra: Spectra) -> Array:
+    """The scans that the user has asked to keep."""
+    return spectra.scans.get("keep", pd.Series(False, spectra.scans.index)).to_numpy(dtype=bool)
+
+
+def _reasons(spectra: Spectra) -> Array:
+    given = spectra.scans["excluded"].to_numpy(dtype=object)
+    return np.where((given != "") | _forced(spectra), given, screening.reference_scans(spectra))
+
+
+def _level(spectra: Spectra, notes: list[str] | None) -> str:
+    optic = spectra.scans["optic"]
+    level, why = judge_level(spectra.values, spectra.bands)
+    if (optic == "leaf").mean() > 0.5:
+        level, why = "leaf", "the files name a leaf clip"
+    notice(f"Treating these as {level} spectra, because {why}. --level overrides that.", notes)
+    return level
+
+
+def _measured(values: Array) -> Array:
+    """The bands that every scan has, except that a few short scans do not cost the rest their range."""
+    present = np.isfinite(values)
+    everywhere = present.all(axis=0)
+    nearly = present.mean(axis=0) >= 0.9
+    losses = (~present[:, nearly]).sum(axis=1)
+    short = losses > 0.1 * nearly.sum()
+    return present[~short].all(axis=0) if 0 < short.mean() <= 0.1 else everywhere

@@ -1,0 +1,65 @@
+"""Band-to-band noise, and the ranges that it spoils."""
+
+import numpy as np
+
+from leaflight.plain import Array
+from leaflight.spectra.bands import spacing
+
+WATER_VAPOUR = ((1340.0, 1460.0), (1780.0, 1980.0))
+FINE_NM = 5.0  # on coarser grids, curvature cannot be told from noise
+
+Ranges = tuple[tuple[float, float], ...]
+
+
+def within(wavelengths: Array, ranges: Ranges) -> Array:
+    """Which wavelengths lie in any of the closed ranges."""
+    inside = np.zeros(len(wavelengths), dtype=bool)
+    for low, high in ranges:
+        inside |= (wavelengths >= low) & (wavelengths <= high)
+    return inside
+
+
+def thinned(values: Array, most: int = 200) -> Array:
+    """Evenly spaced rows, enough to judge a whole set by."""
+    return values[:: -(-len(values) // most) or 1]
+
+
+def roughness(values: Array, wavelengths: Array) -> Array:
+    """Per scan and band, the size of the noise, from fourth differences about 3 nm apart.
+
+    Spectrometers interpolate to 1 nm, so neighbours share their noise; and a fourth difference ignores
+    the curvature of the red edge.
+    """
+    lag = max(1, round(3 / float(np.median(spacing(wavelengths)))))
+    size = values.shape[1] - 4 * lag
+    if size < 1:
+        return np.zeros(values.shape)
+    total = sum(weight * values[:, k * lag : k * lag + size] for k, weight in enumerate((1, -4, 6, -4, 1)))
+    return np.pad(np.abs(np.nan_to_num(total)) / np.sqrt(70), ((0, 0), (2 * lag, 2 * lag)), mode="edge")
+
+
+def vapour_noise(values: Array, wavelengths: Array) -> Array:
+    """Per scan, the noise where water vapour leaves no sunlight; NaN where that was not measured finely."""
+    window = within(wavelengths, ((1815, 1935),))
+    if window.sum() < 120 / FINE_NM:
+        return np.full(len(values), np.nan)
+    noise = roughness(values[:, window], wavelengths[window]).mean(axis=1)
+    return np.where(np.isnan(values[:, window]).all(axis=1), np.nan, noise)
+
+
+def noisy_ends(values: Array, wavelengths: Array) -> Ranges:
+    """The ranges at either end, at most a sixth of the bands each, where noise is high and unusual."""
+    if len(wavelengths) < 60 or np.median(spacing(wavelengths)) > FINE_NM:
+        return ()
+    noise = np.median(roughness(thinned(values), wavelengths), axis=0)
+    noise = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(noise, 7, mode="edge"), 15), axis=1)
+    noisy = noise > max(0.002, 4 * float(np.median(noise)))
+    reach = len(noisy) // 6
+    first, last = _noisy_run(noisy[:reach]), _noisy_run(noisy[::-1][:reach])
+    start = ((0.0, float(wavelengths[first - 1])),) if first else ()
+    return start + (((float(wavelengths[-last]), 1e6),) if last else ())
+
+
+def _noisy_run(noisy: Array) -> int:
+    """The length of the opening stretch in which noisy bands most outnumber quiet ones."""
+    return int(np.argmax(np.r_[0, np.cumsum(np.where(noisy, 1, -1))]))

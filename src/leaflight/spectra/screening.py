@@ -1,0 +1,74 @@
+"""Scans that are no sample: white panels, dark readings and replicates that went wrong."""
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError, listing
+from leaflight.plain import Array
+from leaflight.spectra.data import Spectra
+from leaflight.spectra.noise import WATER_VAPOUR, vapour_noise, within
+
+OUTLIER = "outlying replicate"
+LEAST_REPLICATE_LIMIT = 0.01
+
+
+def reliable_bands(wavelengths: Array, most: int = 48) -> Array:
+    """Positions of a few bands spread over the range that every instrument measures well."""
+    good = np.flatnonzero(within(wavelengths, ((450, 1750),)) & ~within(wavelengths, WATER_VAPOUR))
+    good = good if len(good) else np.arange(len(wavelengths))
+    return good[:: -(-len(good) // most)]
+
+
+def reference_scans(spectra: Spectra) -> Array:
+    """Per scan ``white panel`` (flat near 1), ``dark`` (near 0), ``empty``, or an empty text."""
+    ordered = np.sort(spectra.values[:, reliable_bands(spectra.wavelengths)], axis=1)
+    count = np.isfinite(ordered).sum(axis=1)
+    rows, tenth = np.arange(len(ordered)), count // 10
+    low, high = ordered[rows, tenth], ordered[rows, count - 1 - tenth]
+    panel = (low > 0.88) & (high - low < 0.1 * high)
+    return np.select([count == 0, panel, high < 0.02], ["empty", "white panel", "dark"], "").astype(object)
+
+
+def replicate_distances(spectra: Spectra, usable: Array) -> Array:
+    """Each usable scan's RMS distance from its sample's median spectrum; NaN for a scan on its own."""
+    samples = spectra.scans["sample"][usable]
+    rows = np.flatnonzero(usable)[samples.duplicated(keep=False).to_numpy()]
+    distances = np.full(len(spectra), np.nan)
+    if len(rows):
+        frame = pd.DataFrame(spectra.values[np.ix_(rows, reliable_bands(spectra.wavelengths))])
+        middle = frame.groupby(spectra.scans["sample"].to_numpy()[rows]).transform("median")
+        distances[rows] = np.sqrt(((frame - middle) ** 2).mean(axis=1))
+    return distances
+
+
+def replicate_limit(distances: Array) -> float:
+    """The distance below which no replicate is dropped: four times the usual one."""
+    usual = distances[distances > 0]
+    return max(LEAST_REPLICATE_LIMIT, 4 * float(np.median(usual))) if len(usual) else LEAST_REPLICATE_LIMIT
+
+
+def outlying_replicates(samples: pd.Series, distances: Array, limit: float) -> Array:
+    """Scans past ``limit`` and three times as far out as is usual in their sample. Two cannot outvote."""
+    by_sample = pd.Series(distances).groupby(samples.to_numpy())
+    far = distances > np.maximum(limit, 3 * by_sample.transform("median").to_numpy())
+    return far & (by_sample.transform("count").to_numpy() >= 3)
+
+
+def refuse_mixed_optics(spectra: Spectra, usable: Array) -> None:
+    """A sample's scans are averaged, which means nothing if some are of a leaf and some of the canopy."""
+    scans = spectra.scans.assign(id=spectra.samples.index)
+    rows = np.flatnonzero(usable & scans["sample"].duplicated(keep=False).to_numpy())
+    if not len(rows):
+        return
+    noise = vapour_noise(spectra.values[rows], spectra.wavelengths)
+    scans = scans.iloc[rows].assign(seen=np.select([noise > 0.03, noise < 0.0005], ["canopy", "leaf"], ""))
+    for evidence in ("optic", "seen"):
+        kinds = scans[scans[evidence] != ""].groupby("sample", sort=False)[evidence].nunique()
+        if len(mixed := kinds.index[kinds > 1]):
+            first = scans[scans["sample"] == mixed[0]]
+            leaf, canopy = (listing(first["id"][first[evidence] == kind]) for kind in ("leaf", "canopy"))
+            raise LeaflightError(
+                f"Leaf-clip and canopy scans are mixed under {listing(mixed)}. In {mixed[0]}, the leaf clip "
+                f"took {leaf}, and the canopy scans are {canopy}. Keep one kind, with --where or --exclude, "
+                "or by correcting assignments.csv."
+            )
