@@ -1,0 +1,124 @@
+"""From the parameters that a user gives to a complete, checked set."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError, listing, unknown
+from leaflight.physics.parameters import CHOICES, LEAF_ANGLES, PARAMETERS, names_at, parameter_name
+from leaflight.plain import Array
+
+Values = dict[str, Array]
+
+
+def by_parameter(columns: Mapping[Any, Any], level: str) -> tuple[dict[str, Any], list[Any]]:
+    """The columns that are parameters at this level, under their own names, and the names of the others."""
+    wanted, found, spelt, others = names_at(level), {}, {}, []  # type: ignore[var-annotated]
+    for column in columns:
+        name = parameter_name(column)
+        # A simulated table has ala beside lidf_a, as a result rather than an input.
+        if name is None or name not in wanted or (column == "ala" and "lidf_a" in columns):
+            others.append(column)
+        elif name in found:
+            raise LeaflightError(f"'{spelt[name]}' and '{column}' both give {name}. Keep one of them.")
+        else:
+            found[name], spelt[name] = columns[column], column
+    return found, others
+
+
+def complete(given: Mapping[str, Any], level: str, check: bool = True) -> Values:
+    """A float64 array for every parameter; ``model`` and ``lidf`` become the masks ``pro`` and ``verhoef``.
+
+    ``skyl`` is there only if it was given. Without ``check``, amounts may exceed their usual limits.
+    """
+    values = {name: _numbers(name, column, check) for name, column in given.items() if name in PARAMETERS}
+    values |= {name: _choices(name, column) for name, column in given.items() if name in CHOICES}
+    lengths = {len(column) for column in values.values()} - {1}
+    if len(lengths) > 1:
+        raise LeaflightError(
+            f"Parameters have {listing(sorted(lengths))} values. Give each one, or one a row."
+        )
+    _settle_dry_matter(values)
+    if level == "canopy":
+        _settle_leaf_angles(values)
+    for name in names_at(level):
+        if name not in values and name in PARAMETERS and PARAMETERS[name].default is not None:
+            values[name] = np.array([PARAMETERS[name].default], dtype=float)
+    rows = lengths.pop() if lengths else 1
+    return {name: column if len(column) == rows else column.repeat(rows) for name, column in values.items()}
+
+
+def _numbers(name: str, column: Any, check: bool) -> Array:
+    entry = PARAMETERS[name]
+    try:
+        numbers = np.array(column, dtype=float, ndmin=1)
+    except (TypeError, ValueError):
+        texts = pd.Series(column, dtype=object)
+        wrong = texts[pd.to_numeric(texts, errors="coerce").isna()]
+        raise LeaflightError(f"{name} must be a number, but holds {listing(map(repr, wrong), 3)}.") from None
+    if numbers.ndim != 1:
+        raise LeaflightError(f"{name} must be a number or a list of numbers, but has shape {numbers.shape}.")
+    high = entry.high if check or entry.level == "canopy" else 1e6
+    if len(numbers) and not entry.low <= numbers.min() <= numbers.max() <= high:
+        refuse_rows(
+            np.isnan(numbers), f"{name} is blank", "Fill it in, or remove the column for the default."
+        )
+        outside = (numbers < entry.low) | (numbers > high)
+        unit = f" The unit is {entry.unit}." if entry.unit else ""
+        advice = f"It must lie from {entry.low:g} to {entry.high:g}.{unit} {entry.hint}"
+        refuse_rows(outside, f"{name} ({entry.meaning}) is {numbers[outside][0]:g}", advice)
+    return numbers
+
+
+def _choices(name: str, column: Any) -> Array:
+    """Each row's position in ``CHOICES``."""
+    codes, words = pd.factorize(
+        column if isinstance(column, pd.Series) else np.array(column, object, ndmin=1)
+    )
+    refuse_rows(codes < 0, f"{name} is blank", f"Choose from {listing(CHOICES[name])}.")
+    known = [choice.casefold() for choice in CHOICES[name]]
+    keys = [str(word).strip().casefold().removeprefix("prospect").lstrip("-_ ") for word in words]
+    for word, key in zip(words, keys, strict=True):
+        if key not in known:
+            raise unknown(name, word, CHOICES[name])
+    return np.array([known.index(key) for key in keys], dtype=int)[codes]
+
+
+def refuse_rows(wrong: Array, problem: str, advice: str) -> None:
+    """Raise if any row is ``wrong``, naming the first."""
+    if wrong.any():
+        more = f" (and {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
+        where = f" in row {wrong.argmax() + 1}{more}" if len(wrong) > 1 else ""
+        raise LeaflightError(f"{problem}{where}. {advice}".strip())
+
+
+def _settle_dry_matter(values: Values) -> None:
+    """PROSPECT-D has ``cm``; PROSPECT-PRO splits it into ``prot`` and ``cbc``."""
+    none = np.zeros(1)
+    split = (values.get("prot", none) > 0) | (values.get("cbc", none) > 0)
+    values["pro"] = pro = values.pop("model") == 1 if "model" in values else split
+    advice = "In PROSPECT-PRO, prot + cbc is the dry matter, so cm would count it twice. Set cm to 0."
+    refuse_rows(pro & (values.get("cm", none) > 0), "There is dry matter (cm) on top of protein", advice)
+    refuse_rows(split & ~pro, "Model D is given prot or cbc", "Set model to PRO, or use cm.")
+    for name, used in (("cm", ~pro), ("prot", pro), ("cbc", pro)):
+        values.setdefault(name, used * np.float64(PARAMETERS[name].default))
+
+
+def _settle_leaf_angles(values: Values) -> None:
+    kind = values.pop("lidf", np.zeros(1, dtype=int))
+    values["verhoef"] = verhoef = kind > 0
+    usual = np.array(
+        [(PARAMETERS["lidf_a"].default, 0), LEAF_ANGLES["spherical"], *LEAF_ANGLES.values()], float
+    )
+    if "lidf_a" in values or "lidf_b" in values:
+        usual[1] = 0
+    a, b = values.setdefault("lidf_a", usual[kind, 0]), values.setdefault("lidf_b", usual[kind, 1])
+    if (kind > 1).any():
+        clash = (kind > 1) & ((a != usual[kind, 0]) | (b != usual[kind, 1]))
+        refuse_rows(clash, "A named lidf is given other lidf_a or lidf_b", "Remove those, or use verhoef.")
+    advice = "For Verhoef's pair set lidf to verhoef; campbell takes only a mean angle of 0 to 90 degrees."
+    refuse_rows(~verhoef & ((a < 0) | (b != 0)), "lidf_a is negative or lidf_b is set", advice)
+    advice = "Verhoef's pair must add up to at most 1. For a mean angle in degrees set lidf to campbell."
+    refuse_rows(verhoef & (np.abs(a) + np.abs(b) > 1 + 1e-9), "|lidf_a| + |lidf_b| is above 1", advice)

@@ -1,0 +1,84 @@
+"""How a design gives one parameter its values. A rule maps numbers in (0, 1) to values."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from leaflight.errors import LeaflightError
+from leaflight.plain import Array
+
+Rule = Callable[[Array], Array]
+
+_FORMS = (
+    "a value, a list, {from, to, step}, {uniform = [low, high]}, {loguniform = [low, high]}, "
+    "{normal = [mean, sd], within = [low, high]}, {lognormal = [median, sd of the log], within = [low, high]}, "
+    "{choice = [...]} or {of = NAME, times = ...}"
+)
+
+
+def pair(key: str, given: Any, rising: bool = True) -> tuple[float, float]:
+    """Two finite numbers."""
+    match given:
+        case [int() | float() as a, int() | float() as b] if np.isfinite([a, b]).all() and (
+            a <= b or not rising
+        ):
+            return float(a), float(b)
+    raise LeaflightError(
+        f"{key} needs two numbers{', the lower first' if rising else ''}, but has {given!r}."
+    )
+
+
+def steps(key: str, spec: Mapping[str, Any]) -> Array:
+    """The values of ``{from, to, step}``, with both ends."""
+    start, stop = pair(f"{key} (from, to)", [spec.get("from"), spec.get("to")])
+    step = spec.get("step")
+    if set(spec) != {"from", "to", "step"} or not isinstance(step, int | float) or not step > 0:
+        raise LeaflightError(f"{key} needs just from, to and a step above 0, but has {dict(spec)}.")
+    count = int(min((stop - start) / step, 1e18) + 1 + 1e-9)
+    if count > 1_000_000:
+        raise LeaflightError(f"{key} has {count:,} steps; the limit is 1,000,000.")
+    return np.round(start + step * np.arange(count), 12)
+
+
+def random_rule(key: str, spec: Any, limits: tuple[float, float]) -> Rule:
+    """The rule for a fixed number or a distribution. A normal is cut at ``limits`` unless it says otherwise."""
+    match spec:
+        case int() | float():
+            return lambda u: np.full(len(u), float(spec))
+        case {"uniform": ends} if len(spec) == 1:
+            low, high = pair(f"{key}.uniform", ends)
+            return lambda u: low + (high - low) * u
+        case {"loguniform": ends} if len(spec) == 1:
+            low, high = pair(f"{key}.loguniform", ends)
+            _positive(f"{key}.loguniform", low)
+            return lambda u: low * (high / low) ** u
+        case {"choice": [_, *_] as options} if len(spec) == 1:
+            return lambda u: np.array(options, dtype=object)[(u * len(options)).astype(int)]
+        case {"normal": shape} if set(spec) <= {"normal", "within"}:
+            return _normal(key, *pair(f"{key}.normal", shape, False), pair(key, spec.get("within", limits)))
+        case {"lognormal": shape} if set(spec) <= {"lognormal", "within"}:
+            median, spread = pair(f"{key}.lognormal", shape, False)
+            _positive(f"{key}.lognormal", median)
+            ends = np.log(np.maximum(pair(key, spec.get("within", limits)), 1e-300))
+            normal = _normal(key, np.log(median), spread, ends)
+            return lambda u: np.exp(normal(u))
+    raise LeaflightError(f"{key} is {spec!r}, but must be {_FORMS}.")
+
+
+def _positive(key: str, value: float) -> None:
+    if not value > 0:
+        raise LeaflightError(f"{key} needs a value above 0, but has {value:g}.")
+
+
+def _normal(key: str, mean: float, spread: float, ends: Any) -> Rule:
+    """A normal distribution truncated, not clipped, at ``ends``."""
+    from scipy.special import ndtr, ndtri
+
+    _positive(f"The standard deviation of {key}", spread)
+    low, high = ndtr((np.array(ends) - mean) / spread)
+    if high - low < 1e-6:
+        raise LeaflightError(
+            f"Almost none of the distribution of {key} lies within its range. Check the unit."
+        )
+    return lambda u: np.clip(mean + spread * ndtri(low + (high - low) * u), *ends)

@@ -1,0 +1,207 @@
+"""``simulate``: parameters or a design in, spectra out."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError, listing
+from leaflight.notices import notice
+from leaflight.physics.design import Design, chosen_bands, design_names
+from leaflight.physics.inputs import Values, by_parameter, complete
+from leaflight.physics.parameters import CHOICES, PARAMETERS, names_at
+from leaflight.physics.simulator import GRID, Simulator, optics, sky_share
+from leaflight.plain import Array
+from leaflight.spectra.bands import Bands
+from leaflight.spectra.data import Spectra
+
+_DERIVED = ("ala", "ccc", "fcover", "fapar")
+_PAR = slice(0, 301)  # 400–700 nm
+_BAND_COLUMN = re.compile(r"(\w*_)?\d{3,4}(\.\d+)?")
+
+
+def simulate(
+    params: Any = None,
+    level: str | None = None,
+    *,
+    bands: Any = None,
+    widths: Any = None,
+    sensor: str | None = None,
+    output: str | None = None,
+    soil: Any = None,
+    fapar: bool = False,
+    check: bool = True,
+) -> Spectra:
+    """Simulate leaves with PROSPECT-D or -PRO, or canopies with those and 4SAIL.
+
+    Parameters
+    ----------
+    params : a DataFrame, dict or table file with a column per parameter; a missing one takes its default.
+        Or a design: a ``Design``, its dict, its TOML file, or the name of one that comes with leaflight.
+    level : ``leaf`` or ``canopy``. By default the design's, or else ``canopy``.
+    bands, widths, sensor : centres and full widths at half maximum in nm, or a sensor's name. By default the
+        design's, or else every nm from 400 to 2500.
+    output : for a leaf ``reflectance`` (the default), ``transmittance`` or ``absorptance``. For a canopy
+        ``brf`` (the default), ``hdrf``, ``dhr``, ``bhr``, ``mix`` (the default if ``skyl`` is given),
+        ``albedo`` or ``absorptance``.
+    soil : ``Spectra``, a file, or values at every nm from 400 to 2500: one soil, or a dry and a wet one.
+    fapar : also give the share of the light at 400–700 nm that the leaves absorb.
+    check : False allows more pigment, water or dry matter than any leaf has.
+
+    Returns
+    -------
+    Float32 ``Spectra``. ``samples`` holds every parameter, the table's other columns, and for canopies the
+    mean leaf angle ``ala``, canopy chlorophyll ``ccc`` in g/m² and the cover fraction ``fcover``.
+    """
+    job = prepare(params, level, chosen_bands(bands, widths, sensor), output, soil, fapar, check)
+    return job.run(0, job.rows)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A checked request. Any run of its rows can be simulated on its own, here or on another machine."""
+
+    source: Design | Values
+    rows: int
+    simulator: Simulator
+    light: Simulator | None = None  # for fAPAR
+    ids: pd.Index | None = None
+    carried: pd.DataFrame | None = None
+    check: bool = True
+
+    def values(self, start: int, stop: int) -> Values:
+        """The complete parameters of these rows."""
+        if isinstance(self.source, Design):
+            columns = self.source.columns(start, stop) or {"N": [PARAMETERS["N"].default] * (stop - start)}
+            return complete(columns, self.simulator.level, self.check)
+        return {name: column[start:stop] for name, column in self.source.items()}
+
+    def run(self, start: int, stop: int) -> Spectra:
+        values = self.values(start, stop)
+        cover = np.empty(stop - start) if self.simulator.level == "canopy" else None
+        spectra = self.simulator(values, cover)
+        if isinstance(self.source, Design):
+            self.source.add_noise(spectra, start)
+        numbers = {name: values[name] for name in PARAMETERS if name in values}
+        if cover is not None:
+            # Verhoef's own approximation of the mean angle.
+            numbers["ala"] = np.where(
+                values["verhoef"], 45 - 360 / np.pi**2 * values["lidf_a"], values["lidf_a"]
+            )
+            numbers |= {"ccc": values["cab"] * values["lai"] / 100, "fcover": cover}
+        if self.light:
+            numbers["fapar"] = _fapar(self.light, values)
+        ids = pd.RangeIndex(start, stop) if self.ids is None else self.ids[start:stop]
+        samples = pd.DataFrame(np.array(list(numbers.values())).T, ids, list(numbers), copy=False)
+        for name, mask in (("model", "pro"), ("lidf", "verhoef")):
+            if mask in values:
+                samples[name] = _words(name).take(values[mask].astype(np.intp))
+        if self.carried is not None:
+            samples = pd.concat([self.carried.iloc[start:stop].set_axis(ids), samples], axis=1)
+        return Spectra(spectra, self.simulator.bands, samples, notes=["These spectra are simulated."])
+
+
+def prepare(
+    params: Any,
+    level: str | None,
+    bands: Bands | None = None,
+    output: str | None = None,
+    soil: Any = None,
+    fapar: bool = False,
+    check: bool = True,
+) -> Job:
+    """Read and check the arguments of ``simulate``."""
+    params = _load(params, level)
+    if isinstance(params, Design):
+        level, bands, output = params.level, bands or params.bands, output or params.output
+        source, rows, ids, carried, given = params, len(params), None, None, params.names
+    else:
+        level = level or "canopy"
+        source, ids, carried = _from_table(params, level, check)
+        rows, given = len(source["N"]), list(source)
+    if level == "leaf" and (fapar or soil is not None):
+        raise LeaflightError("A soil and fAPAR belong to a canopy, but the level is leaf.")
+    output, soil = output or ("mix" if "skyl" in given else None), _soil(soil)
+    plain = bands is None and soil is None
+    simulator = _whole_range(level, output) if plain else Simulator(level, bands, output, soil)
+    light = Simulator(level, Bands(GRID[_PAR]), "absorptance", soil) if fapar else None
+    return Job(source, rows, simulator, light, ids, carried, check)
+
+
+@cache
+def _whole_range(level: str, output: str | None) -> Simulator:
+    return Simulator(level, output=output)
+
+
+@cache
+def _words(name: str) -> Any:
+    return pd.Series(CHOICES[name]).array
+
+
+def _load(params: Any, level: str | None) -> Any:
+    """A ``Design``, or columns by name."""
+    if isinstance(params, str | Path) and Path(params).suffix.lower() not in ("", ".toml"):
+        from leaflight.io.tables import read_table
+
+        table = read_table(params)
+        return table.set_index("id") if "id" in table else table
+    if isinstance(params, str | Path | Design) or (isinstance(params, Mapping) and "parameters" in params):
+        design = Design.of(params)
+        if level and design.spec.get("level", level) != level:
+            raise LeaflightError(f"The design is for a {design.level}, but the level asked for is {level}.")
+        return design.replace(level=level) if level and level != design.level else design
+    if isinstance(params, pd.Series):
+        return params.to_dict()
+    if params is None or isinstance(params, pd.DataFrame | Mapping):
+        return {} if params is None else params
+    raise LeaflightError(
+        f"Parameters cannot be a {type(params).__name__}. Give a DataFrame, a dict, a file, or one of the "
+        f"designs {listing(design_names())}."
+    )
+
+
+def _from_table(table: Any, level: str, check: bool) -> tuple[Values, pd.Index | None, pd.DataFrame | None]:
+    """The complete parameters, the ids, and the other columns, which are carried along."""
+    framed = isinstance(table, pd.DataFrame)
+    if framed and table.columns.has_duplicates:
+        raise LeaflightError(f"The column {listing(table.columns[table.columns.duplicated()])} is repeated.")
+    given, others = by_parameter(table, level)
+    if others and not given:
+        raise LeaflightError(
+            f"None of {listing(others)} is a {level} parameter: {listing(names_at(level), 30)}."
+        )
+    values = complete(given or {"N": [PARAMETERS["N"].default] * (len(table) if framed else 1)}, level, check)
+    if not len(values["N"]):
+        raise LeaflightError("The table of parameters has no rows.")
+    ids = table.index if framed else None
+    others = [name for name in others if name not in _DERIVED and not _BAND_COLUMN.fullmatch(str(name))]
+    if not others:
+        return values, ids, None
+    carried = pd.DataFrame(
+        {name: table[name] for name in others}, index=ids if framed else range(len(values["N"]))
+    )
+    ids = pd.Index(carried.pop("id")) if "id" in carried else ids
+    if unused := list(carried.select_dtypes("number")):
+        notice(f"Copied to the result, but not a {level} parameter: {listing(unused)}.")
+    return values, ids, carried
+
+
+def _soil(soil: Any) -> Spectra | None:
+    if isinstance(soil, str | Path):
+        from leaflight.io.reading import read
+
+        return read(soil)
+    return soil if soil is None or isinstance(soil, Spectra) else Spectra(soil, GRID)
+
+
+def _fapar(light: Simulator, values: Values) -> Array:
+    """The leaves' absorptance, weighted by the irradiance of sun and sky."""
+    absorbed, sky = light(values), sky_share(values)
+    sources = np.array([optics()["sun"][_PAR], optics()["sky"][_PAR]], dtype=np.float32).T
+    shares = np.array([1 - sky, sky]).T
+    return (absorbed @ sources * shares).sum(axis=1) / (shares @ sources.sum(axis=0))
