@@ -1,0 +1,215 @@
+"""Learners that compare samples: SVR, LS-SVM, a Gaussian process and nearest neighbours.
+
+All work on standardised columns and a standardised target. A setting given as several values is chosen by
+cross-validation within the training samples, which keeps groups together.
+"""
+
+import itertools
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import config_context
+
+from leaflight.core.data import Data, Fitted
+from leaflight.core.folds import splits
+from leaflight.core.ops.basic import Affine, Chain, Op, Scale
+from leaflight.core.ops.kernels import DISTANCES, KERNELS, KernelExpansion, Neighbours
+from leaflight.core.step import Regressor
+from leaflight.errors import NotApplicableError, unknown
+from leaflight.plain import Array
+
+_MOST_SAMPLES = 10_000  # the kernel matrix then takes 800 MB
+_TUNING_SAMPLES = 600
+
+Numbers = float | Sequence[float]
+
+
+class _Standard(NamedTuple):
+    X: Array
+    y: Array
+    groups: Array | None
+    inputs: Scale
+    target: Scale
+
+    @classmethod
+    def of(cls, data: Data) -> "_Standard":
+        inputs, target = Scale.standardising(data.X), Scale.standardising(data.y[:, None])
+        return cls(inputs(data.X), target(data.y), data.groups, inputs, target)
+
+    def for_tuning(self, seed: int) -> "_Standard":
+        rows = np.sort(np.random.default_rng(seed).permutation(len(self.y))[:_TUNING_SAMPLES])
+        groups = None if self.groups is None else self.groups[rows]
+        return self._replace(X=self.X[rows], y=self.y[rows], groups=groups)
+
+    def fitted(self, op: Op, details: dict[str, Any]) -> Fitted:
+        return Fitted(Chain((self.inputs, op, self.target.inverse())), details=details)
+
+
+def _several(setting: Any, kind: str = "", known: Any = None) -> list[Any]:
+    values = list(setting) if isinstance(setting, list | tuple) else [setting]
+    for value in values:
+        if known and value not in known:
+            raise unknown(kind, value, known)
+    return values
+
+
+def _refuse_large(data: Data) -> None:
+    if len(data) > _MOST_SAMPLES:
+        raise NotApplicableError(
+            f"Kernel methods take at most {_MOST_SAMPLES:,} samples, but got {len(data):,}. "
+            "Use plsr, rf or xgboost."
+        )
+
+
+class _KernelMachine(Regressor):
+    folds: int = 5
+    seed: int = 0
+
+    def _kernels(self, columns: int) -> list[tuple[str, float]]:
+        raise NotImplementedError
+
+    def _settings(self) -> list[dict[str, float]]:
+        raise NotImplementedError
+
+    def _solve(self, K: Array, y: Array, settings: list[dict[str, float]]) -> Iterator[tuple[Array, float]]:
+        """Each setting's weights and offset."""
+        raise NotImplementedError
+
+    def _tune(self, part: _Standard) -> tuple[str, float, dict[str, float]]:
+        kernels, settings = self._kernels(part.X.shape[1]), self._settings()
+        errors = np.zeros((len(kernels), len(settings)))
+        folds = splits(len(part.y), self.folds, part.groups, self.seed)
+        for row, (kernel, gamma) in enumerate(kernels if errors.size > 1 else []):
+            K = KERNELS[kernel](part.X, part.X, gamma)
+            for train, test in folds:
+                across, solved = (
+                    K[np.ix_(test, train)],
+                    self._solve(K[np.ix_(train, train)], part.y[train], settings),
+                )
+                errors[row] += [
+                    np.sum((across @ weights + offset - part.y[test]) ** 2) for weights, offset in solved
+                ]
+        row, column = divmod(int(errors.argmin()), len(settings))
+        return *kernels[row], settings[column]
+
+    def learn(self, data: Data) -> Fitted:
+        _refuse_large(data)
+        whole = _Standard.of(data)
+        kernel, gamma, setting = self._tune(whole.for_tuning(self.seed))
+        ((weights, offset),) = self._solve(KERNELS[kernel](whole.X, whole.X, gamma), whole.y, [setting])
+        op: Op = KernelExpansion(kernel, gamma, whole.X[weights != 0], weights[weights != 0], offset)
+        if kernel == "linear":
+            op = Affine(gamma * whole.X.T @ weights[:, None], np.array([offset]))
+        return whole.fitted(op, {"kernel": kernel, "gamma": gamma, **setting})
+
+
+class SVR(_KernelMachine):
+    """scikit-learn's support vector regression.
+
+    ``gamma`` is a number, or ``"scale"`` for 1/columns, which the linear kernel always uses. By default
+    it is searched from a hundredth of that up to that.
+    """
+
+    kernel: str | Sequence[str] = "rbf"
+    C: Numbers = (1.0, 10.0, 100.0)
+    epsilon: Numbers = 0.1
+    gamma: float | str | Sequence[float | str] | None = None
+
+    def _kernels(self, columns: int) -> list[tuple[str, float]]:
+        scale = 1 / columns
+        given = (scale / 100, scale / 10, scale) if self.gamma is None else self.gamma
+        gammas = [scale if gamma == "scale" else float(gamma) for gamma in _several(given)]
+        kernels = _several(self.kernel, "kernel", KERNELS)
+        return [(name, gamma) for name in kernels for gamma in ([scale] if name == "linear" else gammas)]
+
+    def _settings(self) -> list[dict[str, float]]:
+        return [
+            {"C": C, "epsilon": e} for C, e in itertools.product(_several(self.C), _several(self.epsilon))
+        ]
+
+    def _solve(self, K: Array, y: Array, settings: list[dict[str, float]]) -> Iterator[tuple[Array, float]]:
+        from sklearn import svm
+
+        for setting in settings:
+            with config_context(assume_finite=True):
+                machine = svm.SVR(kernel="precomputed", **setting).fit(K, y)
+            weights = np.zeros(len(y))
+            weights[machine.support_] = machine.dual_coef_[0]
+            yield weights, float(machine.intercept_[0])
+
+
+class LSSVM(_KernelMachine):
+    """Least-squares SVM: (K + penalty·I)·α + b = y and Σα = 0, with K = (x·x′ + 1)³.
+
+    Each standardised column is first multiplied by √(``scale``/columns).
+    """
+
+    scale: Numbers = (0.01, 0.1, 1.0)
+    penalty: Numbers = (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
+
+    def _kernels(self, columns: int) -> list[tuple[str, float]]:
+        return [("cubic", scale / columns) for scale in _several(self.scale)]
+
+    def _settings(self) -> list[dict[str, float]]:
+        return [{"penalty": penalty} for penalty in _several(self.penalty)]
+
+    def _solve(self, K: Array, y: Array, settings: list[dict[str, float]]) -> Iterator[tuple[Array, float]]:
+        values, vectors = np.linalg.eigh(K)
+        turned = vectors.T @ np.c_[y, np.ones(len(y))]
+        for setting in settings:
+            for_y, for_one = (vectors @ (turned / (np.maximum(values, 0) + setting["penalty"])[:, None])).T
+            offset = float(for_y.sum() / for_one.sum())
+            yield for_y - offset * for_one, offset
+
+
+class GPR(Regressor):
+    """scikit-learn's Gaussian process, with an RBF kernel and noise set by the marginal likelihood."""
+
+    seed: int = 0
+
+    def learn(self, data: Data) -> Fitted:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.gaussian_process import GaussianProcessRegressor
+        from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+
+        _refuse_large(data)
+        whole, width = _Standard.of(data), np.sqrt(data.X.shape[1])
+        part = whole.for_tuning(self.seed)
+        start = ConstantKernel(1, (1e-3, 1e4)) * RBF(2, (0.1, 1e3)) + WhiteKernel(0.2, (1e-4, 10))
+        # The optimiser recomputes distances at each step; the QR factor keeps them in fewer columns.
+        compact = np.transpose(np.linalg.qr(part.X.T, mode="r")) / width
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            found = GaussianProcessRegressor(start).fit(compact, part.y).kernel_
+        signal, length, noise = np.exp(found.theta).tolist()
+        gamma = float(0.5 / (length * width) ** 2)
+        K = KERNELS["rbf"](whole.X, whole.X, gamma) + noise / signal * np.eye(len(data))
+        op = KernelExpansion("rbf", gamma, whole.X, np.linalg.solve(K, whole.y), 0.0)
+        return whole.fitted(op, {"signal": signal, "gamma": gamma, "noise": noise})
+
+
+class KNN(Regressor):
+    """The mean of the nearest training samples."""
+
+    n_neighbors: int | Sequence[int] = (1, 2, 3, 5, 7, 9, 13, 17, 21)
+    metric: str | Sequence[str] = ("euclidean", "cosine")
+    folds: int = 5
+    seed: int = 0
+
+    def learn(self, data: Data) -> Fitted:
+        whole = _Standard.of(data)
+        part = whole.for_tuning(self.seed)
+        metrics, counts = _several(self.metric, "metric", DISTANCES), np.array(_several(self.n_neighbors))
+        errors = np.zeros((len(metrics), len(counts)))
+        folds = splits(len(part.y), self.folds, part.groups, self.seed)
+        for row, metric in enumerate(metrics):
+            distances = DISTANCES[metric](part.X, part.X)
+            for train, test in folds:
+                sums = part.y[train][distances[np.ix_(test, train)].argsort(axis=1)].cumsum(axis=1)
+                usable = np.minimum(counts, len(train))
+                errors[row] += ((sums[:, usable - 1] / usable - part.y[test, None]) ** 2).sum(axis=0)
+        row, column = divmod(int(errors.argmin()), len(counts))
+        count = min(int(counts[column]), len(data))
+        op = Neighbours(metrics[row], count, whole.X, whole.y)
+        return whole.fitted(op, {"metric": metrics[row], "n_neighbors": count})

@@ -1,0 +1,76 @@
+"""Stacking: a meta-learner on the out-of-fold predictions of base learners."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.base import clone
+
+from leaflight.cache import fingerprint
+from leaflight.core.data import Columns, Data, Fitted
+from leaflight.core.folds import splits
+from leaflight.core.ops.basic import Beside, Chain
+from leaflight.core.step import Regressor, Step
+from leaflight.errors import LeaflightError, NotApplicableError, unknown
+from leaflight.learners.catalog import LEARNERS
+from leaflight.learners.sharing import SHARED, digest, identity, shared_fits
+from leaflight.plain import Array
+
+
+class Stack(Regressor):
+    """``bases`` and ``meta`` are learners or their names.
+
+    The meta-learner sees only predictions for samples, and groups, that the base learner had not seen.
+    Stacks on the same samples share the base learners' fits and those predictions.
+    """
+
+    bases: Sequence[str | Step] = ("plsr", "svr", "rf")
+    meta: str | Step = "ridge"
+    folds: int = 5
+    seed: int = 0
+
+    def learn(self, data: Data) -> Fitted:
+        return self.learn_many([data])[0]
+
+    def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
+        if not self.bases or isinstance(self.bases, str):
+            raise LeaflightError(f"A stack needs a list of base learners, but got {self.bases!r}.")
+        if (fewest := min(map(len, parts))) < 6:
+            raise NotApplicableError(f"A stack needs at least 6 samples, but got {fewest} samples.")
+        bases, samples = [self._learner(base) for base in self.bases], digest(parts)
+        columns = Columns(
+            tuple(base if isinstance(base, str) else type(base).__name__ for base in self.bases)
+        )
+        unseen = zip(*(self._out_of_fold(base, parts, samples) for base in bases), strict=True)
+        level_two = [
+            replace(part, X=np.column_stack(predictions), columns=columns, upstream=None)
+            for part, predictions in zip(parts, unseen, strict=True)
+        ]
+        fits = zip(*(shared_fits(base, parts) for base in bases), strict=True)
+        return [
+            Fitted(Chain((Beside(tuple(fit.op for fit in below)), meta.op)), details=meta.details)
+            for below, meta in zip(fits, self._learner(self.meta).learn_many(level_two), strict=True)
+        ]
+
+    def _learner(self, given: str | Step) -> Step:
+        if isinstance(given, Step):
+            return clone(given)
+        if given not in LEARNERS:
+            raise unknown("learner", given, LEARNERS)
+        learner = LEARNERS[given].build()
+        return learner.set_params(seed=self.seed) if "seed" in learner.get_params() else learner
+
+    def _out_of_fold(self, base: Step, parts: Sequence[Data], samples: str) -> list[Array]:
+        def compute() -> list[Array]:
+            folds = [
+                (number, train, test)
+                for number, part in enumerate(parts)
+                for train, test in splits(len(part), self.folds, part.groups, self.seed)
+            ]
+            fits = base.learn_many([parts[number].take(train) for number, train, _ in folds])
+            predictions = [np.empty(len(part)) for part in parts]
+            for (number, _, test), fit in zip(folds, fits, strict=True):
+                predictions[number][test] = fit.predict(parts[number].X[test])
+            return predictions
+
+        return SHARED.get(fingerprint([identity(base), samples, self.folds, self.seed]), compute)
