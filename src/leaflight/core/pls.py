@@ -28,13 +28,18 @@ class Paths:
     rotations: Array  # what gives the scores: weights of the columns or, if ``dual``, of the rows
     dual: bool
 
+    @property
+    def rank(self) -> int:
+        """How many components the first subset allowed; at least 1."""
+        return max(int(np.count_nonzero(self.loadings[0])), 1)
+
     def predictions(self) -> Array:
         """Subsets × component counts × samples, for the rows left out too."""
         return self.means[:, None, None] + np.cumsum(self.scores * self.loadings[:, :, None], axis=1)
 
-    def held_out_errors(self, y: Array) -> Array:
-        """Per component count, the root mean squared error over all rows that a subset left out."""
-        subset, row = np.nonzero(self.masks == 0)
+    def held_out_errors(self, y: Array, subsets: int | None = None) -> Array:
+        """Per component count, the RMSE over the rows left out by all subsets, or by the first so many."""
+        subset, row = np.nonzero(self.masks[:subsets] == 0)
         fitted = np.cumsum(self.scores[subset, :, row] * self.loadings[subset], axis=1)
         return np.sqrt(np.mean((fitted + (self.means[subset] - y[row])[:, None]) ** 2, axis=0))
 
@@ -59,8 +64,13 @@ class Paths:
         return np.sqrt(len(shares) * shares / max(shares.sum(), 1e-300))
 
 
-def pls(X: Array, y: Array, components: int, masks: Array | None = None) -> Paths:
-    """Fit up to ``components`` on each row subset in ``masks`` (subsets × samples), or on all rows."""
+def pls(
+    X: Array, y: Array, components: int, masks: Array | None = None, columns: Array | None = None
+) -> Paths:
+    """Fit up to ``components`` on each row subset in ``masks`` (subsets × samples), or on all rows.
+
+    ``columns`` (subsets × columns, 1 or 0) limits each subset to some of the columns.
+    """
     n, p = X.shape
     masks = np.ones((1, n)) if masks is None else np.asarray(masks, dtype=float)
     counts = masks.sum(axis=1)
@@ -68,7 +78,7 @@ def pls(X: Array, y: Array, components: int, masks: Array | None = None) -> Path
     centre = X.mean(axis=0)
     X = X - centre
     # The n × n Gram matrix pays for itself where it replaces enough products with X.
-    dual = n < p and n <= 4 * components * len(masks)
+    dual = columns is None and n < p and n <= 4 * components * len(masks)
     gram = X @ X.T if dual else X
     size = np.trace(gram) if dual else np.linalg.norm(X)
     # Centring a constant column leaves rounding error, which must not be fitted.
@@ -84,6 +94,8 @@ def pls(X: Array, y: Array, components: int, masks: Array | None = None) -> Path
         t, direction = new[:, :n], new[:, n:]
         residuals -= np.vecdot(residuals, shares)[:, None] * masks
         direction[:] = residuals if dual else residuals @ X
+        if columns is not None:
+            direction *= columns
         t[:] = direction @ gram.T
         least = floor**2 * np.vecdot(direction, direction)
         t -= np.vecdot(t, shares)[:, None]
@@ -109,3 +121,9 @@ def error_curve(X: Array, y: Array, components: int, labels: Array) -> Array:
 def best_count(errors: Array) -> int:
     """The component count at the lowest point of the whole curve; the fewest where they tie."""
     return int(np.argmax(errors <= errors.min() * (1 + 1e-9))) + 1
+
+
+def tuned_pls(X: Array, y: Array, components: int, labels: Array) -> tuple[Paths, int]:
+    """The fit to all rows, as subset 0, and the component count that cross-validates best."""
+    paths = pls(X, y, components, np.vstack([np.ones(len(y)), training_masks(labels)]))
+    return paths, best_count(paths.held_out_errors(y)[: paths.rank])

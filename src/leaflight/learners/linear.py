@@ -8,7 +8,8 @@ import numpy as np
 from leaflight.core.data import Data, Fitted
 from leaflight.core.folds import fold_labels, splits
 from leaflight.core.ops.basic import Affine, Scale
-from leaflight.core.pls import best_count, pls, training_masks
+from leaflight.core.pls import pls, tuned_pls
+from leaflight.core.settings import check_whole
 from leaflight.core.step import Regressor
 from leaflight.errors import LeaflightError, NotApplicableError
 from leaflight.plain import Array
@@ -26,17 +27,13 @@ class PLSR(Regressor):
     seed: int = 0
 
     def learn(self, data: Data) -> Fitted:
-        most = self.max_components if self.n_components is None else self.n_components
-        if most < 1 or self.folds < 2:
-            raise LeaflightError(f"PLSR needs 1 or more components and 2 or more folds, but got {self}.")
-        masks = np.ones((1, len(data)), dtype=bool)
+        check_whole(self, n_components=1, max_components=1, folds=2, seed=0)
         if self.n_components is None:
             labels = fold_labels(len(data), self.folds, data.groups, self.seed)
-            masks = np.vstack([masks, training_masks(labels)])
-        paths = pls(data.X, data.y, most, masks)
-        count = max(int(np.count_nonzero(paths.loadings[0])), 1)
-        if self.n_components is None:
-            count = best_count(paths.held_out_errors(data.y)[:count])
+            paths, count = tuned_pls(data.X, data.y, self.max_components, labels)
+        else:
+            paths = pls(data.X, data.y, self.n_components)
+            count = paths.rank
         return _equation(*paths.equation(count), n_components=count, vip=paths.vip(data.y, count))
 
 
@@ -53,6 +50,7 @@ class Ridge(Regressor):
     seed: int = 0
 
     def learn(self, data: Data) -> Fitted:
+        check_whole(self, folds=2, seed=0)
         scaler = Scale.standardising(data.X)
         spread = scaler.scale if self.scale else 1.0
         X, y = (data.X - scaler.centre) / spread, data.y - data.y.mean()

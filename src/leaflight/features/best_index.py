@@ -1,0 +1,26 @@
+"""The baseline that reviewers ask for: a straight line on one published index."""
+
+import numpy as np
+
+from leaflight.core.data import Data, Fitted
+from leaflight.core.ops.basic import Affine, Chain
+from leaflight.core.step import Regressor
+from leaflight.features.index_steps import Candidates
+from leaflight.features.index_table import table
+from leaflight.features.indices import Names
+
+
+class BestIndex(Regressor):
+    """A straight line on the index, of ``names`` or of all, that correlates best with the training target."""
+
+    names: Names = None
+
+    def learn(self, data: Data) -> Fitted:
+        found = Candidates.of(data, self.names)
+        name = found.ranked(data.y)[0]
+        op = found.op([name])
+        values = op(data.X)[:, 0]
+        slope = np.cov(values, data.y, ddof=0)[0, 1] / values.var() if np.ptp(values) else 0.0
+        intercept = data.y.mean() - slope * values.mean()
+        details = {"index": name, "formula": table()[name].formula}
+        return Fitted(Chain((op, Affine(np.array([[slope]]), np.array([intercept])))), details=details)

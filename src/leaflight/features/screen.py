@@ -1,0 +1,72 @@
+"""Choosing a transform by the cross-validated error of PLS."""
+
+import numpy as np
+
+from leaflight.core.data import Data, Fitted
+from leaflight.core.folds import fold_labels, splits
+from leaflight.core.ops.basic import Chain
+from leaflight.core.pls import error_curve, pls
+from leaflight.core.settings import check_whole
+from leaflight.core.step import Transformer
+from leaflight.errors import unknown
+from leaflight.features.catalog import CHAINS, STEPS
+from leaflight.plain import Array
+
+
+def learn_chain(chain: str, data: Data) -> tuple[Fitted, Data]:
+    """The steps of a name such as ``sqrt+d1``, learned in turn, and the data after them."""
+    ops, details, notes = [], {}, []
+    for name in chain.split("+"):
+        if name not in STEPS:
+            raise unknown("step", name, STEPS)
+        fitted = STEPS[name].build().learn(data)
+        data = data.through(fitted)
+        ops.append(fitted.op)
+        details |= fitted.details
+        notes += fitted.details.get("notes", [])
+    return Fitted(Chain(tuple(ops)), data.columns, {**details, "notes": notes}), data
+
+
+def screen(data: Data, max_components: int = 20, folds: int = 5, seed: int = 0) -> dict[str, float]:
+    """For each of ``CHAINS``, the lowest cross-validated RMSE of PLS on all bands."""
+    labels = fold_labels(len(data), folds, data.groups, seed)
+    return {
+        chain: float(error_curve(learn_chain(chain, data)[1].X, data.y, max_components, labels).min())
+        for chain in CHAINS.values()
+    }
+
+
+class BestTransform(Transformer):
+    """The transform of ``CHAINS`` under which PLS cross-validates best.
+
+    With ``then``, the name of a further step such as ``pca``, it takes the transforms that do at least as well
+    as the raw spectrum, and gives the best of them with that step.
+    """
+
+    then: str | None = None
+    max_components: int = 20
+    folds: int = 5
+    seed: int = 0
+
+    def learn(self, data: Data) -> Fitted:
+        check_whole(self, max_components=1, folds=2, seed=0)
+        errors = screen(data, self.max_components, self.folds, self.seed)
+        kept = [chain for chain, error in errors.items() if error <= errors["raw"]]
+        final = np.array(
+            [self._error_with_step(chain, data) if self.then else errors[chain] for chain in kept]
+        )
+        best = kept[int(np.argmax(final <= final.min() * (1 + 1e-9)))]
+        fitted = learn_chain(f"{best}+{self.then}" if self.then else best, data)[0]
+        details = {**fitted.details, "transform": best, "kept": kept, "errors": errors}
+        return Fitted(fitted.op, fitted.columns, details)
+
+    def _error_with_step(self, chain: str, data: Data) -> float:
+        """The step may look at the target, so it is learned again in every fold."""
+        data = learn_chain(chain, data)[1]
+        squares: Array = np.zeros(self.max_components)
+        for train, test in splits(len(data), self.folds, data.groups, self.seed):
+            X = learn_chain(str(self.then), data.take(train))[0].op(data.X)
+            mask = np.isin(np.arange(len(data)), train)[None]
+            curve = pls(X, data.y, self.max_components, mask).held_out_errors(data.y)
+            squares += len(test) * np.pad(curve, (0, self.max_components - len(curve)), "edge") ** 2
+        return float(np.sqrt(squares.min() / len(data)))

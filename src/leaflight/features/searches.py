@@ -1,0 +1,182 @@
+"""Selectors that search with many PLS fits: CARS, SCARS, UVE and SPA. Folds and resamples keep groups whole."""
+
+from typing import Any
+
+import numpy as np
+
+from leaflight.core.data import Data
+from leaflight.core.folds import fold_labels
+from leaflight.core.pls import best_count, pls, training_masks
+from leaflight.core.settings import check_whole, check_within
+from leaflight.features.correlation import correlations, strongest
+from leaflight.features.selectors import Selector, above
+from leaflight.plain import Array
+
+
+class PLSSearch(Selector):
+    """A selector whose PLS models have up to ``max_components``, judged in ``folds``."""
+
+    max_components: int = 10
+    folds: int = 5
+    seed: int = 0
+
+    def fold_masks(self, data: Data) -> Array:
+        check_whole(self, max_components=1, folds=2, seed=0)
+        return training_masks(fold_labels(len(data), self.folds, data.groups, self.seed))
+
+
+class CARS(PLSSearch):
+    """Competitive adaptive reweighted sampling (Li et al. 2009).
+
+    Each of ``runs`` weighs the surviving bands by their coefficients on a random ``share`` of the samples,
+    keeps the best of a number that falls exponentially to ``last``, and draws the survivors from those by
+    weight. The run with the lowest cross-validated error wins; ``details["errors"]`` has them all.
+    """
+
+    runs: int = 50
+    share: float = 0.8
+    last: int = 2
+
+    def fits_per_run(self) -> int:
+        return 1
+
+    def weigh(self, coefficients: Array) -> Array:
+        return np.abs(coefficients[0])
+
+    def choose(self, data: Data, details: dict[str, Any]) -> Array:
+        check_whole(self, runs=2, last=1)
+        check_within(self, share=(0.1, 0.99))
+        folds, rng = self.fold_masks(data), np.random.default_rng(self.seed)
+        p, fits = data.X.shape[1], self.fits_per_run()
+        units = _units(data)
+        alive, X = np.arange(p), data.X
+        errors, subsets = [], []
+        for quota in np.geomspace(p, min(self.last, p), self.runs).round().astype(int):
+            paths = pls(
+                X, data.y, self.max_components, np.vstack([folds, _draw(units, fits, self.share, rng)])
+            )
+            curve = paths.held_out_errors(data.y, len(folds))
+            errors.append(curve.min())
+            subsets.append(alive)
+            weights = self.weigh(paths.coefficients(best_count(curve), slice(len(folds), None)))
+            weights[strongest(weights)[quota:]] = 0
+            if not weights.any():
+                break
+            drawn = np.flatnonzero(rng.multinomial(p, weights / weights.sum()) * weights)
+            alive, X = alive[drawn], X.take(drawn, axis=1)
+        else:
+            errors.append(pls(X, data.y, self.max_components, folds).held_out_errors(data.y).min())
+            subsets.append(alive)
+        details.update(errors=np.array(errors), sizes=np.array([len(subset) for subset in subsets]))
+        return subsets[len(errors) - 1 - int(np.argmin(errors[::-1]))]
+
+
+class SCARS(CARS):
+    """CARS that weighs a band by its coefficient's stability over ``resamples`` fits (Zheng et al. 2012)."""
+
+    resamples: int = 30
+
+    def fits_per_run(self) -> int:
+        check_whole(self, resamples=2)
+        return self.resamples
+
+    def weigh(self, coefficients: Array) -> Array:
+        return _stability(coefficients)
+
+
+class UVE(PLSSearch):
+    """Uninformative variable elimination (Centner et al. 1996).
+
+    It keeps the bands whose coefficients are more stable than ``percentile`` of those of shuffled copies.
+    The fits are the folds or, with ``resamples``, so many random draws of a ``share`` of the samples.
+    """
+
+    percentile: float = 98.5
+    resamples: int | None = None
+    share: float = 0.8
+
+    def choose(self, data: Data, details: dict[str, Any]) -> Array:
+        check_whole(self, resamples=2)
+        check_within(self, percentile=(0, 100), share=(0.1, 0.99))
+        masks, rng = self.fold_masks(data), np.random.default_rng(self.seed)
+        if self.resamples:
+            masks = _draw(_units(data), self.resamples, self.share, rng)
+        # The copies are so small that they get coefficients without changing the model.
+        noise = 1e-10 * rng.permuted(data.X, axis=0)
+        paths = pls(np.hstack([data.X, noise]), data.y, self.max_components, masks)
+        stability = _stability(paths.coefficients(best_count(paths.held_out_errors(data.y))))
+        real, chance = np.split(stability * np.tile(np.ptp(data.X, axis=0) > 0, 2), 2)
+        details.update(stability=real, threshold=float(np.percentile(chance, self.percentile)))
+        return above(real, details["threshold"], "stability", details)
+
+
+class SPA(PLSSearch):
+    """The successive projections algorithm (Araújo et al. 2001).
+
+    From each of ``starts`` first bands it grows a chain of up to ``max_bands``, and it keeps the start and
+    length with the lowest cross-validated error. Each start is the most correlated band of its own stretch
+    of the spectrum.
+    """
+
+    max_bands: int = 50
+    starts: int = 8
+
+    def choose(self, data: Data, details: dict[str, Any]) -> Array:
+        check_whole(self, max_bands=1, starts=1)
+        folds, merit = self.fold_masks(data), np.abs(correlations(data.X, data.y))
+        stretches = np.array_split(np.arange(len(merit)), min(self.starts, len(merit)))
+        starts = np.array([stretch[merit[stretch].argmax()] for stretch in stretches])
+        chains = projection_chains(data.X - data.X.mean(axis=0), starts, self.max_bands)
+        curves = [self._errors(data.X[:, chain], data.y, folds) for chain in chains]
+        best = int(np.argmin([curve.min() for curve in curves]))
+        details["errors"] = curves[best]
+        return chains[best][: best_count(curves[best])]
+
+    def _errors(self, X: Array, y: Array, folds: Array) -> Array:
+        """The error of the first 1, 2, 3 … columns, each at its best component count."""
+        lengths = np.tri(X.shape[1])
+        squares = np.zeros((len(lengths), self.max_components))
+        for fold in folds:
+            paths = pls(X, y, self.max_components, np.tile(fold, (len(lengths), 1)), lengths)
+            found = np.sum((paths.predictions()[:, :, ~fold] - y[~fold]) ** 2, axis=2)
+            squares += np.pad(found, [(0, 0), (0, self.max_components - found.shape[1])], "edge")
+        return np.sqrt(squares.min(axis=1) / len(y))
+
+
+def projection_chains(X: Array, starts: Array, length: int) -> list[Array]:
+    """From each start, the columns with the largest part orthogonal to those before, while any is left."""
+    length, every = min(length, *X.shape), np.arange(len(starts))
+    left = np.tile(np.einsum("ij,ij->j", X, X), (len(starts), 1))
+    least = 1e-13 * left.max()
+    axes = np.zeros((len(starts), length, len(X)))
+    chains, sizes = np.zeros((len(starts), length), dtype=int), np.zeros(len(starts), dtype=int)
+    for k in range(length):
+        chains[:, k] = picks = left.argmax(axis=1) if k else starts
+        sizes += (left[every, picks] > least) | (k == 0)
+        new = X[:, picks].T
+        for _ in range(2):
+            new = new - (new[:, None] @ axes[:, :k].mT @ axes[:, :k])[:, 0]
+        axes[:, k] = new / np.maximum(np.linalg.norm(new, axis=1, keepdims=True), 1e-150)
+        left -= (axes[:, k] @ X) ** 2
+        left[every, picks] = -np.inf
+    return [chain[:size] for chain, size in zip(chains, sizes, strict=True)]
+
+
+def _units(data: Data) -> Array:
+    """What is drawn whole: each group, or each sample where groups are too few to give varied draws."""
+    codes = np.zeros(1) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+    return codes if codes.max() >= 9 else np.arange(len(data))
+
+
+def _draw(units: Array, draws: int, share: float, rng: np.random.Generator) -> Array:
+    """Draws × samples: true for a random share of the units, though never for none or all."""
+    count = units.max() + 1
+    return (rng.random((draws, count)).argsort(axis=1) < min(max(round(share * count), 1), count - 1))[
+        :, units
+    ]
+
+
+def _stability(coefficients: Array) -> Array:
+    """Each column's |mean| over its standard deviation."""
+    mean = np.abs(coefficients.mean(axis=0))
+    return mean / np.maximum(coefficients.std(axis=0, ddof=1), 1e-12 * mean + 1e-300)

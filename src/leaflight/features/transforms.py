@@ -1,0 +1,225 @@
+"""Transforms of whole spectra, and principal components."""
+
+from dataclasses import replace
+from math import factorial
+from typing import ClassVar
+
+import numpy as np
+
+from leaflight.core.data import Columns, Data, Fitted
+from leaflight.core.ops import spectral
+from leaflight.core.ops.basic import Affine, Beside, Chain, Op, Scale, Select
+from leaflight.core.settings import check_whole, check_within
+from leaflight.core.step import Transformer
+from leaflight.errors import LeaflightError, NotApplicableError, unknown
+from leaflight.plain import Array
+from leaflight.spectra.bands import describe, segments
+
+
+class Transform(Transformer):
+    """Changes the bands and passes any other columns on. Without wavelengths, every column is a band."""
+
+    supervised = False
+    least_bands: ClassVar[int] = 2
+    gives_reflectance: ClassVar[bool] = False
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        """The operation on the bands alone. What the user should know goes into ``notes``."""
+        raise NotImplementedError
+
+    def learn(self, data: Data) -> Fitted:
+        columns, total = data.columns, data.X.shape[1]
+        count = columns.n_bands or total
+        if count < self.least_bands:
+            raise NotApplicableError(
+                f"{type(self).__name__} needs {self.least_bands} or more bands, but got {count} feature(s)."
+            )
+        notes: list[str] = []
+        if count == total:
+            op = self.operation(data.X, columns, notes)
+        else:
+            bands, others = np.arange(count), np.arange(count, total)
+            op = self.operation(data.X[:, :count], columns.take(bands), notes)
+            op = Beside((Chain((Select(bands), op)), Select(others)))
+        columns = replace(columns, reflectance=columns.reflectance and self.gives_reflectance)
+        return Fitted(op, columns, {"notes": notes} if notes else {})
+
+
+class Raw(Transform):
+    """The spectrum as it is."""
+
+    least_bands = 1
+    gives_reflectance = True
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        return Chain(())
+
+
+class SavitzkyGolay(Transform):
+    """Smoothing by a polynomial of degree ``order`` through ``window`` neighbouring bands."""
+
+    window: int = 5
+    order: int = 2
+
+    least_bands = 1
+    gives_reflectance = True
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        check_whole(self, window=3, order=0)
+        return local_polynomial(columns.need_bands("Smoothing").centres, self.window, self.order, 0)
+
+
+class Derivative(Transform):
+    """The ``n``-th derivative per nm, of a polynomial of degree ``order`` through ``window`` bands.
+
+    The defaults are plain central differences; a wider window also smooths.
+    """
+
+    n: int = 1
+    window: int = 3
+    order: int = 2
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        check_whole(self, n=1, window=3)
+        check_whole(self, order=self.n)
+        nm = columns.need_bands("A derivative").centres
+        op = local_polynomial(nm, self.window, self.order, self.n)
+        if (alone := ~op.weights.any(axis=1)).any():
+            notes.append(f"The derivative is 0 at {describe(nm, alone)}: too few bands lie between gaps.")
+        return op
+
+
+def local_polynomial(nm: Array, window: int, order: int, derivative: int) -> spectral.BandFilter:
+    """Savitzky–Golay weights for the actual wavelengths. At an end or a gap, the window shifts inwards."""
+    if window % 2 == 0 or not order < window <= 501 or order > 10:
+        raise LeaflightError(
+            f"Got window={window} and order={order}. The window must be odd, above the order and at most "
+            "501, and the order at most 10."
+        )
+    positions = np.repeat(np.arange(len(nm))[:, None], window, axis=1)
+    weights = np.zeros(positions.shape)
+    for run in segments(nm):
+        size = min(window, run.stop - run.start)
+        if size <= derivative:
+            continue
+        starts = np.clip(positions[run, :1] - size // 2, run.start, run.stop - size)
+        positions[run, :size] = near = starts + np.arange(size)
+        offsets = nm[near] - nm[run, None]
+        unit = np.maximum(np.abs(offsets).max(axis=1, keepdims=True), 1e-9)
+        powers = np.polynomial.polynomial.polyvander(offsets / unit, min(order, size - 1))
+        wanted = np.eye(powers.shape[2])[:, [derivative]] * factorial(derivative)
+        weights[run, :size] = (powers @ np.linalg.solve(powers.mT @ powers, wanted))[
+            ..., 0
+        ] / unit**derivative
+    return spectral.BandFilter(positions, weights)
+
+
+class Curve(Transform):
+    """A root, base-10 logarithm or reciprocal of each value, or one of those of another, as in ``log-inv``."""
+
+    function: str = "log"
+
+    least_bands = 1
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        if self.function not in spectral.CURVES:
+            raise unknown("function", self.function, spectral.CURVES)
+        guarded = spectral.beyond_guard(self.function, X)
+        limits = f"below {spectral.FLOOR}" + f" or above {spectral.CEILING}" * (self.function == "inv-log")
+        if columns.bands is not None and not columns.reflectance and guarded.mean() > 0.25:
+            raise NotApplicableError(
+                f"{self.function} needs values like reflectance, but {guarded.mean():.0%} are {limits}. Put "
+                f"it first, as in {self.function}+d1, or use one of {', '.join(spectral.CURVES)} alone."
+            )
+        if guarded.any():
+            notes.append(f"For {self.function}, {guarded.sum():,} values {limits} were set to that limit.")
+        return spectral.BandCurve(self.function, guarded.any(axis=0))
+
+
+class SNV(Transform):
+    """Standard normal variate: each spectrum to mean 0 and standard deviation 1."""
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        return spectral.RowStandardise()
+
+
+class MSC(Transform):
+    """Multiplicative scatter correction, against the mean training spectrum."""
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        return spectral.RemoveScatter(X.mean(axis=0))
+
+
+class Centre(Transform):
+    """Each band less its mean over the training samples."""
+
+    least_bands = 1
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        return Scale(X.mean(axis=0), np.ones(X.shape[1]))
+
+
+class Detrend(Transform):
+    """Each spectrum less its least-squares polynomial in wavelength."""
+
+    order: int = 2
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        check_whole(self, order=0)
+        nm = columns.need_bands("Detrending").centres
+        if len(nm) <= self.order + 1:
+            raise NotApplicableError(
+                f"A trend of order {self.order} leaves nothing of {len(nm)} feature(s). Use a lower order."
+            )
+        powers = np.polynomial.legendre.legvander(2 * (nm - nm[0]) / np.ptp(nm) - 1, self.order)
+        return spectral.RemoveTrend(np.linalg.qr(powers)[0])
+
+
+class MinMax(Transform):
+    """Each spectrum to the range 0 to 1."""
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        return spectral.RowMinMax()
+
+
+class ContinuumRemoval(Transform):
+    """Each spectrum over its upper convex hull, so that absorption features dip below 1."""
+
+    def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
+        if count := np.count_nonzero(X < spectral.FLOOR):
+            notes.append(f"For continuum removal, {count:,} values were raised to {spectral.FLOOR}.")
+        return spectral.RemoveContinuum(columns.need_bands("Continuum removal").centres)
+
+
+class PCA(Transformer):
+    """Principal components of the standardised columns, or of the centred ones without ``scale``.
+
+    Without ``n_components`` it keeps those whose eigenvalue is above ``eigenvalue`` times the mean of all
+    columns' variances, which is 1 after standardising.
+    """
+
+    n_components: int | None = None
+    eigenvalue: float = 1.0
+    scale: bool = True
+
+    supervised = False
+
+    def learn(self, data: Data) -> Fitted:
+        check_whole(self, n_components=1)
+        check_within(self, eigenvalue=(0, np.inf))
+        scaler = Scale.standardising(data.X)
+        spread = scaler.scale if self.scale else np.ones_like(scaler.scale)
+        X = (data.X - scaler.centre) / spread
+        wide = X.shape[1] > len(X)
+        values, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+        shares = values[::-1] / max(values.sum(), 1e-300)
+        count = self.n_components or np.sum(shares * X.shape[1] > self.eigenvalue)
+        count = max(1, int(min(count, np.sum(shares > 1e-12))))
+        axes = vectors[:, ::-1][:, :count]
+        axes = X.T @ axes if wide else axes
+        # The largest loading is made positive, since an eigenvector's sign differs between machines.
+        signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
+        weights = axes * signs / np.maximum(np.linalg.norm(axes, axis=0), 1e-300) / spread[:, None]
+        columns = Columns(tuple(f"PC{number + 1}" for number in range(count)))
+        details = {"principal_components": count, "variance_explained": float(shares[:count].sum())}
+        return Fitted(Affine(weights, -scaler.centre @ weights), columns, details)
