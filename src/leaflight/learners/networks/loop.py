@@ -24,6 +24,7 @@ class Form(NamedTuple):
     dropout: float
     huber: float
     only: str
+    renormalise: bool
 
     def learns(self, name: str) -> bool:
         return name.startswith(self.only) and not name.endswith((".mean", ".variance"))
@@ -99,7 +100,9 @@ def _epoch(form: Form, state: State, task: Task, rate: Any) -> tuple[State, Any]
 
 def _step(form: Form, state: State, X: Any, Y: Any, emphasis: Any, rate: Any, seed: Any) -> tuple[State, Any]:
     def objective(moving: Weights) -> tuple[Any, Weights]:
-        run = TrainingPass(state.weights | moving, seed, form.dropout, form.only)
+        run = TrainingPass(
+            state.weights | moving, seed, form.dropout, form.learns if form.renormalise else None
+        )
         return form.errors(run, X, Y) @ emphasis / emphasis.sum(), run.running
 
     moving = {name: weight for name, weight in state.weights.items() if form.learns(name)}

@@ -27,11 +27,13 @@ class JaxPass(Pass):
 
 
 class TrainingPass(JaxPass):
-    """Drops units at random, and normalises by the batch in layers whose names begin with ``only``."""
+    """Drops units at random, and normalises by the batch in the layers that ``follows`` accepts."""
 
-    def __init__(self, weights: Weights, seed: Any, dropout: float, only: str) -> None:
+    def __init__(
+        self, weights: Weights, seed: Any, dropout: float, follows: Callable[[str], bool] | None
+    ) -> None:
         super().__init__(weights)
-        self.seed, self.share, self.only = seed, dropout, only
+        self.seed, self.share, self.follows = seed, dropout, follows
         self.running: Weights = {}
 
     def dropout(self, h: Any) -> Any:
@@ -42,7 +44,7 @@ class TrainingPass(JaxPass):
 
     def moments(self, name: str, h: Any) -> tuple[Any, Any]:
         before = super().moments(name, h)
-        if not name.startswith(self.only):
+        if not (self.follows and self.follows(name)):
             return before
         flat = h.reshape(-1, h.shape[-1])
         now = flat.mean(axis=0), flat.var(axis=0)

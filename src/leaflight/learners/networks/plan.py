@@ -28,6 +28,7 @@ class Plan(Plain):
     dropout: float = 0.0
     huber: float = 0.0  # Huber's δ; otherwise the loss is the mean squared error
     only: str = ""  # train the layers whose names begin so, and freeze the rest
+    renormalise: bool = True  # batch normalisation follows these samples, or keeps the moments it has
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.decay_every) < 1 or self.batch < 0 or not self.rate > 0:

@@ -55,9 +55,8 @@ def _form(job: Job, plan: Plan) -> Form:
     sizes = tuple(
         (key, tuple(size) if isinstance(size, list) else size) for key, size in job.network.sizes.items()
     )
-    return Form(
-        job.network.kind, sizes, batch, not plan.batch, held > 0, plan.l2, plan.dropout, plan.huber, plan.only
-    )
+    settings = plan.l2, plan.dropout, plan.huber, plan.only, plan.renormalise
+    return Form(job.network.kind, sizes, batch, not plan.batch, held > 0, *settings)
 
 
 @cache

@@ -1,0 +1,96 @@
+"""The papers' networks, trained from scratch."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from leaflight.core.data import Columns
+from leaflight.core.ops.networks import Network
+from leaflight.learners.networks.base import NetworkRegressor, padded
+from leaflight.learners.networks.plan import Plan, untrained
+
+
+class BPNN(NetworkRegressor):
+    """One tanh layer of ``width`` units: by default √(inputs + 1) + 5, counting padded inputs."""
+
+    width: int | None = None
+
+    plan: ClassVar = Plan(epochs=1000, batch=0, rate=0.01, goal=1e-6, patience=100, l2=1e-3)
+    bands: ClassVar = 128
+
+    def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        inputs = padded(bands + others)
+        width = self.width or round((inputs + 1) ** 0.5) + 5
+        return untrained("dense", inputs, seed, widths=(width,), activation="tanh"), inputs
+
+
+class DNN(NetworkRegressor):
+    """Full ReLU layers of ``widths`` units, with dropout after the last."""
+
+    widths: Sequence[int] = (256, 128, 64, 32, 16)
+
+    plan: ClassVar = Plan(epochs=500, rate=0.005, patience=30, l2=0.01, dropout=0.5)
+    bands: ClassVar = 512
+
+    def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        inputs = padded(bands + others)
+        return untrained("dense", inputs, seed, widths=tuple(self.widths)), inputs
+
+
+class LSTM(NetworkRegressor):
+    """``width`` units that read the columns in four consecutive windows."""
+
+    width: int = 16
+
+    kind: ClassVar = "lstm"
+    plan: ClassVar = Plan(epochs=500, batch=0, rate=0.01, decay=0.1, decay_every=400, patience=100, l2=1e-4)
+    bands: ClassVar = 128
+
+    def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        inputs = padded(bands + others)
+        return untrained(self.kind, inputs, seed, steps=4, width=self.width), inputs
+
+
+class GRU(LSTM):
+    """As ``LSTM``, with gated recurrent units."""
+
+    kind: ClassVar = "gru"
+    plan: ClassVar = Plan(epochs=1000, batch=0, rate=0.01, patience=100, l2=1e-4)
+
+
+class CNN(NetworkRegressor):
+    """A pooled convolution for each of ``filters``, then a full layer of ``width`` units."""
+
+    filters: Sequence[int] = (8, 16)
+    width: int = 32
+
+    plan: ClassVar = Plan(epochs=1000, rate=1e-3, patience=50, l2=1e-3)
+    bands: ClassVar = 64
+
+    def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        pooled = 2 ** len(self.filters)
+        inputs = pooled * -(-padded(bands + others) // pooled)
+        return untrained("cnn", inputs, seed, filters=tuple(self.filters), width=self.width), inputs
+
+
+class TwoBranch(NetworkRegressor):
+    """Convolutions on the bands beside a full layer on the columns after them, such as indices.
+
+    ``excite`` adds squeeze-and-excitation and ``attend`` a Transformer encoder. Where the columns are all
+    of one kind, they all go through the convolutions.
+    """
+
+    excite: bool = False
+    attend: bool = True
+
+    plan: ClassVar = Plan(epochs=200, rate=1e-3, plateau=10, patience=25, huber=1.0)
+    bands: ClassVar = 52
+
+    def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        length = 4 * -(-(bands or others) // 4)  # it is halved twice
+        inputs = length + (others if bands else 0)
+        sizes = {"length": length, "excite": self.excite, "attend": self.attend}
+        return untrained("two-branch", inputs, seed, **sizes), inputs
+
+    def notes(self, columns: Columns) -> list[str]:
+        alone = "Only the convolutional branch is used: the other needs both bands and further columns."
+        return super().notes(columns) + ([] if 0 < columns.n_bands < len(columns.names) else [alone])
