@@ -10,12 +10,13 @@ from leaflight.core.data import Columns, Data, Fitted
 from leaflight.core.folds import fold_labels
 from leaflight.core.ops.basic import Chain, Scale
 from leaflight.core.ops.networks import Binned, Network, NetworkModel, Padded
+from leaflight.core.settings import check_whole, check_within
 from leaflight.core.step import Regressor
-from leaflight.errors import LeaflightError
 from leaflight.learners.networks.plan import Job, Plan, Trained
 from leaflight.plain import Array
 
 FEWEST_TO_HOLD_OUT = 8
+PLAN_SETTINGS = "epochs", "batch", "rate", "l2", "dropout", "patience"
 
 
 class Trainable(Regressor):
@@ -40,9 +41,14 @@ class Trainable(Regressor):
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
         raise NotImplementedError
 
-    def adjusted(self, plan: Plan) -> Plan:
-        """``plan`` with the settings that the user gave."""
-        names = "epochs", "batch", "rate", "l2", "dropout", "patience"
+    def check(self) -> None:
+        """Refuse settings that make no sense."""
+        check_whole(self, epochs=1, batch=0, patience=0, max_bands=1, seed=0)
+        ranges = {"rate": (1e-12, 10), "l2": (0, 1e6), "dropout": (0, 0.99)}
+        check_within(self, **{name: ends for name, ends in ranges.items() if getattr(self, name) is not None})
+
+    def adjusted(self, plan: Plan, names: Sequence[str] = PLAN_SETTINGS) -> Plan:
+        """``plan`` with those of the named settings that the user gave."""
         return replace(plan, **{name: value for name in names if (value := getattr(self, name)) is not None})
 
 
@@ -67,9 +73,10 @@ class Lesson:
 
 
 class NetworkRegressor(Trainable):
-    """A subclass gives its ``plan``, the most bands that it takes, and ``network``."""
+    """A subclass gives its plans, the most ``bands`` that it takes, and ``network``."""
 
     plan: ClassVar[Plan]
+    pretraining: ClassVar = Plan(epochs=30, batch=256, rate=0.005, cosine=True, patience=10)
     bands: ClassVar[int]
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
@@ -77,6 +84,7 @@ class NetworkRegressor(Trainable):
         raise NotImplementedError
 
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
+        self.check()
         lessons, runs = teach([self.lesson(part) for part in parts], self.adjusted(self.plan), self.seed)
         return [
             Fitted(lesson.model, details=curves([run]) | {"notes": self.notes(lesson.data.columns)})
@@ -86,15 +94,16 @@ class NetworkRegressor(Trainable):
     def lesson(self, data: Data) -> Lesson:
         """An untrained model that bins, standardises and pads ``data``."""
         bands, columns = data.columns.n_bands, data.X.shape[1]
-        kept = self.kept(bands)
-        binned = Binned(np.r_[np.arange(kept) * bands // max(kept, 1), bands:columns])
-        network, width = self.network(kept, columns - bands, self.seed)
+        binned = self.binning(data.columns)
+        network, width = self.network(self.kept(bands), columns - bands, self.seed)
         front = Chain((binned, Scale.standardising(binned(data.X)), Padded(width - len(binned.starts))))
         return Lesson(NetworkModel(front, (network,), Scale.standardising(data.y[:, None]).inverse()), data)
 
+    def binning(self, columns: Columns) -> Binned:
+        bands, kept = columns.n_bands, self.kept(columns.n_bands)
+        return Binned(np.r_[np.arange(kept) * bands // max(kept, 1), bands : len(columns.names)])
+
     def kept(self, bands: int) -> int:
-        if self.max_bands is not None and self.max_bands < 1:
-            raise LeaflightError(f"max_bands must be at least 1, but got {self.max_bands}.")
         return min(bands, self.max_bands or self.bands)
 
     def notes(self, columns: Columns) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from leaflight.core.data import Data, Fitted
-from leaflight.errors import LeaflightError
+from leaflight.core.settings import check_whole
 from leaflight.learners.networks.base import Lesson, curves
 from leaflight.learners.networks.plan import Job, Plan, Trained
 from leaflight.learners.networks.regressors import BPNN
@@ -21,8 +21,8 @@ class BPAdaBoost(BPNN):
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
         from leaflight.learners.networks.training import train
 
-        if self.rounds < 1:
-            raise LeaflightError(f"Boosting needs at least 1 round, but got rounds={self.rounds}.")
+        self.check()
+        check_whole(self, rounds=1)
         plan = self.adjusted(self.plan)
         going = committees = [_Committee(self.lesson(part), np.ones(len(part))) for part in parts]
         for turn in range(self.rounds):

@@ -29,7 +29,7 @@ NETWORKS: dict[str, Entry] = {
         f"{name}-tl": Entry(
             f"{_HOME}.transfer:Transfer",
             f"{name}, pretrained on simulations and fine-tuned",
-            {"network": name},
+            {"network": name, "tuning": "staged" if name.startswith("cnn-") else "all"},
         )
         for name in PRETRAINABLE
     },

@@ -61,7 +61,7 @@ class State(NamedTuple):
 
 
 def run_epochs(form: Form, state: State, task: Task, rates: Any) -> tuple[State, Any]:
-    """An epoch for each rate up to the first 0, unless the fit stops. Gives epochs × (training, held) loss."""
+    """An epoch for each rate before the first 0, unless the fit stops; and the training and held losses."""
 
     def going(carry: tuple[State, Any, Any]) -> Any:
         state, _, turn = carry

@@ -8,7 +8,6 @@ import numpy as np
 
 from leaflight.core.ops.layers import Pass
 from leaflight.core.ops.networks import Network
-from leaflight.errors import LeaflightError
 from leaflight.plain import Array, Plain
 
 
@@ -29,15 +28,6 @@ class Plan(Plain):
     huber: float = 0.0  # Huber's δ; otherwise the loss is the mean squared error
     only: str = ""  # train the layers whose names begin so, and freeze the rest
     renormalise: bool = True  # batch normalisation follows these samples, or keeps the moments it has
-
-    def __post_init__(self) -> None:
-        if min(self.epochs, self.decay_every) < 1 or self.batch < 0 or not self.rate > 0:
-            raise LeaflightError(
-                f"A network needs at least 1 epoch, a batch of 0 (all samples) or more and a positive rate, "
-                f"but got epochs={self.epochs}, batch={self.batch} and rate={self.rate}."
-            )
-        if not 0 <= self.dropout < 1:
-            raise LeaflightError(f"dropout is a share from 0 to below 1, but got {self.dropout}.")
 
     def rates(self) -> Array:
         """The learning rate of each epoch."""

@@ -1,10 +1,13 @@
 """The papers' networks, trained from scratch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from leaflight.core.data import Columns
 from leaflight.core.ops.networks import Network
+from leaflight.core.settings import check_whole
+from leaflight.errors import LeaflightError
 from leaflight.learners.networks.base import NetworkRegressor, padded
 from leaflight.learners.networks.plan import Plan, untrained
 
@@ -18,6 +21,7 @@ class BPNN(NetworkRegressor):
     bands: ClassVar = 128
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        check_whole(self, width=1)
         inputs = padded(bands + others)
         width = self.width or round((inputs + 1) ** 0.5) + 5
         return untrained("dense", inputs, seed, widths=(width,), activation="tanh"), inputs
@@ -29,11 +33,12 @@ class DNN(NetworkRegressor):
     widths: Sequence[int] = (256, 128, 64, 32, 16)
 
     plan: ClassVar = Plan(epochs=500, rate=0.005, patience=30, l2=0.01, dropout=0.5)
+    pretraining: ClassVar = replace(plan, epochs=30, batch=256, decay=0.98)
     bands: ClassVar = 512
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
         inputs = padded(bands + others)
-        return untrained("dense", inputs, seed, widths=tuple(self.widths)), inputs
+        return untrained("dense", inputs, seed, widths=_layers("widths", self.widths)), inputs
 
 
 class LSTM(NetworkRegressor):
@@ -46,6 +51,7 @@ class LSTM(NetworkRegressor):
     bands: ClassVar = 128
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
+        check_whole(self, width=1)
         inputs = padded(bands + others)
         return untrained(self.kind, inputs, seed, steps=4, width=self.width), inputs
 
@@ -67,9 +73,11 @@ class CNN(NetworkRegressor):
     bands: ClassVar = 64
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
-        pooled = 2 ** len(self.filters)
+        check_whole(self, width=1)
+        filters = _layers("filters", self.filters)
+        pooled = 2 ** len(filters)
         inputs = pooled * -(-padded(bands + others) // pooled)
-        return untrained("cnn", inputs, seed, filters=tuple(self.filters), width=self.width), inputs
+        return untrained("cnn", inputs, seed, filters=filters, width=self.width), inputs
 
 
 class TwoBranch(NetworkRegressor):
@@ -83,6 +91,7 @@ class TwoBranch(NetworkRegressor):
     attend: bool = True
 
     plan: ClassVar = Plan(epochs=200, rate=1e-3, plateau=10, patience=25, huber=1.0)
+    pretraining: ClassVar = Plan(epochs=8, batch=64, rate=1e-3, plateau=2, patience=6, huber=1.0)
     bands: ClassVar = 52
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:
@@ -94,3 +103,11 @@ class TwoBranch(NetworkRegressor):
     def notes(self, columns: Columns) -> list[str]:
         alone = "Only the convolutional branch is used: the other needs both bands and further columns."
         return super().notes(columns) + ([] if 0 < columns.n_bands < len(columns.names) else [alone])
+
+
+def _layers(name: str, sizes: Sequence[int] | int | str) -> tuple[int, ...]:
+    """Layer sizes from a list, or from ``64 32`` as typed in a method's name."""
+    words = [str(size) for size in sizes] if isinstance(sizes, list | tuple) else str(sizes).split()
+    if not words or not all(word.isdecimal() and int(word) for word in words):
+        raise LeaflightError(f"{name} needs a whole number of 1 or more for each layer, but got {sizes!r}.")
+    return tuple(map(int, words))

@@ -1,0 +1,111 @@
+"""Training a network on simulations that have passed through the same steps as the measured spectra."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leaflight.cache import cached, fingerprint
+from leaflight.core.data import Columns, Data
+from leaflight.core.ops.basic import Chain, Op, Select
+from leaflight.core.ops.networks import NetworkModel
+from leaflight.errors import NotApplicableError, listing
+from leaflight.learners.networks.base import NetworkRegressor, teach
+from leaflight.learners.networks.plan import Plan
+from leaflight.notices import log
+from leaflight.physics.design import Design
+from leaflight.physics.simulation import prepare
+from leaflight.physics.simulator import in_reach
+from leaflight.plain import Array, Plain
+from leaflight.spectra.bands import Bands, describe
+
+ROWS_AT_ONCE = 2000  # a design at 2,151 bands is only ever held after binning
+
+
+class Pretrained(Plain):
+    """A model that answers in the simulator's unit, and its loss in each epoch."""
+
+    model: NetworkModel
+    loss: Array
+    held_loss: Array
+
+
+class Pretrainer:
+    """Pretrains once for all parts that share their design and their fitted steps."""
+
+    def __init__(self, network: NetworkRegressor, plan: Plan) -> None:
+        self.network, self.plan = network, plan
+        self.found: dict[str, Pretrained] = {}
+
+    def __call__(self, data: Data, design: Design, trait: str) -> Pretrained:
+        """It depends on the columns of ``data`` and the steps before, never on the values."""
+        (bands, steps, seen), columns = simulable(data), data.columns
+        binned = self.network.binning(columns.take(seen))
+        front, inputs = Chain((Select(seen), binned)), columns.take(seen[binned.starts])
+        first = self.network.network(inputs.n_bands, len(inputs.names) - inputs.n_bands, self.network.seed)[0]
+        key = fingerprint([first, self.plan, design.spec, trait, bands, steps, front])
+        if key not in self.found:
+            chain = Chain((steps, front))
+            self.found[key] = cached(
+                "pretrained", key, lambda: self._train(design, trait, bands, chain, inputs)
+            )
+        model = self.found[key].model
+        return replace(self.found[key], model=replace(model, front=Chain((front, model.front))))
+
+    def _train(self, design: Design, trait: str, bands: Bands, steps: Op, inputs: Columns) -> Pretrained:
+        log.info("Pretraining on %s simulations; the result is cached.", f"{len(design):,}")
+        X, values = simulated(design, bands, steps, [trait])
+        lesson = self.network.lesson(Data(X, values[:, 0], inputs))
+        [lesson], [run] = teach([lesson], self.plan, self.network.seed)
+        return Pretrained(lesson.model, run.loss, run.held_loss)
+
+
+def simulable(data: Data) -> tuple[Bands, Op, Array]:
+    """The measured bands, the steps that made ``data`` of them, and its columns that can be simulated."""
+    steps, raw = data.upstream or (Chain(()), data.columns)
+    if raw.bands is None or raw.n_bands < len(raw.names):
+        raise NotApplicableError(
+            f"Pretraining simulates every input, but {listing(raw.names[raw.n_bands :])} has no wavelength. "
+            "Give it bands alone (a DataFrame headed by nm, or wavelengths=), and add indices as a step."
+        )
+    if not raw.reflectance:
+        raise NotApplicableError(
+            "Pretraining needs reflectance as a fraction, but these values look transformed. Name the "
+            "transform in the method, as in d1+dnn-tl, so that the simulations pass through it too."
+        )
+    for bands in filter(None, (raw.bands, data.columns.bands)):
+        if not in_reach(bands).any():
+            raise NotApplicableError(f"The simulator covers 400–2500 nm, but got {describe(bands.centres)}.")
+    seen = np.ones(len(data.columns.names), dtype=bool)
+    seen[: data.columns.n_bands] = in_reach(data.columns.bands) if data.columns.bands else True
+    return raw.bands, steps, np.flatnonzero(seen)
+
+
+def simulated(design: Design, bands: Bands, steps: Op, names: list[str]) -> tuple[Array, Array]:
+    """The design's spectra after ``steps``, and its named parameters, in the rows that stay finite.
+
+    Steps expect every measured band, so those beyond the simulator's range repeat its nearest.
+    """
+    reach = in_reach(bands)
+    nearest = np.maximum(np.cumsum(reach) - 1, 0)
+    job = prepare(design, None, bands.take(reach))
+    blocks, values = [], []
+    for start in range(0, job.rows, ROWS_AT_ONCE):
+        spectra = job.run(start, min(start + ROWS_AT_ONCE, job.rows))
+        blocks.append(steps(np.take(spectra.values, nearest, axis=1).astype(float)))
+        values.append(spectra.samples[names].to_numpy(dtype=float))
+    X = np.concatenate(blocks)
+    finite = np.isfinite(X).all(axis=1)
+    return X[finite], np.concatenate(values)[finite]
+
+
+def parameters(design: Design) -> dict[str, Array]:
+    """The values, in up to 2,000 rows drawn from the design, of each parameter that it varies."""
+    draw = design.replace(rows=min(len(design), ROWS_AT_ONCE))
+    table = prepare(draw, None, Bands.of([550.0])).run(0, len(draw)).samples.select_dtypes("number")
+    return {name: table[name].to_numpy() for name in table if table[name].nunique() > 1}
+
+
+def same_unit(measured: Array, simulated_values: Array) -> bool:
+    """Lab values are taken to be in the simulator's unit if their mean is an ordinary simulated value."""
+    low, high = np.percentile(simulated_values, [5, 95])
+    return bool(low <= measured.mean() <= high)

@@ -1,0 +1,148 @@
+"""Any network, pretrained on simulations and then fine-tuned on lab values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from leaflight.core.data import Data, Fitted
+from leaflight.core.ops.basic import Scale
+from leaflight.core.ops.networks import NetworkModel
+from leaflight.core.settings import check_whole
+from leaflight.errors import NotApplicableError, listing, unknown
+from leaflight.learners.networks.angle import adjusted_angle, with_angle
+from leaflight.learners.networks.base import PLAN_SETTINGS, Lesson, NetworkRegressor, Trainable, curves, teach
+from leaflight.learners.networks.catalog import PRETRAINABLE
+from leaflight.learners.networks.plan import Plan
+from leaflight.learners.networks.pretraining import Pretrainer, parameters, same_unit, simulable
+from leaflight.physics.design import Design
+from leaflight.plain import Array
+from leaflight.spectra.level import guess_level, level_name
+
+# Batch normalisation keeps the simulations' moments: new ones would undo what the head has just learned.
+_HEAD = Plan(epochs=200, rate=1e-3, plateau=10, patience=25, only="head.", renormalise=False)
+TUNINGS = {
+    "none": (),
+    "all": (Plan(epochs=300, rate=1e-3, decay=0.5, decay_every=50, patience=20, renormalise=False),),
+    "staged": (_HEAD, replace(_HEAD, epochs=100, rate=5e-6, patience=15, only="")),
+}
+# Without it, derivatives and dark bands vary far less in simulations than under any instrument.
+NOISE = {"gain": 0.03, "offset": 0.005, "relative": 0.002, "additive": 0.0005}
+
+
+class Transfer(Trainable):
+    """Pretrain ``network`` (a name or a network regressor) at the user's bands, and tune it.
+
+    Parameters
+    ----------
+    tuning : ``none`` applies it as it is, ``all`` trains all layers, ``staged`` the head and then all.
+        ``epochs``, ``batch``, ``patience`` and the first stage's ``rate`` are the tuning's.
+    design : a design's name, file or dict. By default the wide one for ``level``, with instrument noise.
+    simulations : draw at most so many rows from the design.
+    pretrain_epochs : the most passes over them.
+    adjust_angle : give the design one leaf angle, estimated from the training samples.
+    level, trait : ``leaf`` or ``canopy``, and the simulated trait that the target resembles in any unit.
+    """
+
+    network: Any = "dnn"
+    tuning: str = "all"
+    design: Any = None
+    simulations: int | None = None
+    pretrain_epochs: int | None = None
+    adjust_angle: bool = False
+    level: str | None = None
+    trait: str | None = None
+
+    def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
+        self.check()
+        network = self._network()
+        plan = network.adjusted(network.pretraining, ("l2", "dropout"))
+        pretrainer = Pretrainer(network, replace(plan, epochs=self.pretrain_epochs or plan.epochs))
+        starts = [self._start(part, pretrainer) for part in parts]
+        lessons, stages = [lesson for lesson, _ in starts], []
+        for stage in TUNINGS[self.tuning]:
+            stage = replace(stage, l2=plan.l2, dropout=plan.dropout, huber=plan.huber)
+            settings = [name for name in PLAN_SETTINGS if name != "rate" or not stages]
+            lessons, runs = teach(lessons, self.adjusted(stage, settings), self.seed)
+            stages.append(runs)
+        return [
+            Fitted(lesson.model, details=details | (curves(runs) if runs else {}))
+            for lesson, (_, details), *runs in zip(lessons, starts, *stages, strict=True)
+        ]
+
+    def check(self) -> None:
+        super().check()
+        check_whole(self, simulations=10, pretrain_epochs=1)
+        if self.tuning not in TUNINGS:
+            raise unknown("tuning", self.tuning, TUNINGS)
+        if not isinstance(self.network, NetworkRegressor) and self.network not in PRETRAINABLE:
+            raise unknown("network", self.network, PRETRAINABLE)
+
+    def _network(self) -> NetworkRegressor:
+        named = isinstance(self.network, str)
+        network = PRETRAINABLE[self.network].build() if named else clone(self.network)
+        shared = {name: getattr(self, name) for name in ("l2", "dropout", "max_bands", "seed")}
+        return network.set_params(**{name: value for name, value in shared.items() if value is not None})
+
+    def _start(self, data: Data, pretrainer: Pretrainer) -> tuple[Lesson, dict[str, Any]]:
+        """The pretrained model, ready for tuning on ``data``, and the details of how it was made."""
+        notes = pretrainer.network.notes(data.columns.take(simulable(data)[2]))
+        design, hint, details = self._design(data), self.trait or data.trait, {}
+        if self.adjust_angle:
+            details["leaf_angle"], labels = adjusted_angle(data, design, hint)
+            design = with_angle(design, details["leaf_angle"])
+            notes.append(f"The leaf angle was estimated from: {listing(['the spectra', *labels])}.")
+        typical = parameters(design)
+        trait = hint if hint and hint in typical else "cab"
+        if trait not in typical or (hint and trait != hint and self.design is not None):
+            raise NotApplicableError(
+                f"Pretraining needs a design that varies {hint or trait}, but this one varies "
+                f"{listing(typical, 30)}. Give one of those as the trait, or another design."
+            )
+        if trait != hint:
+            notes.append("The target matches no simulated trait, so pretraining was on chlorophyll.")
+        found = pretrainer(data, design, trait)
+        model = found.model
+        if self.tuning != "none":
+            model = aligned(model, data)
+        elif not (trait == hint and same_unit(data.y, typical[trait])):
+            model = aligned(model, data)
+            notes.append(
+                f"The target is not in the unit of {trait}, so a straight line converts the answers."
+            )
+        details |= {"pretrained_on": trait, "simulations": len(design), "notes": notes}
+        return Lesson(model, data), details | {
+            "pretraining_loss": found.loss,
+            "pretraining_held_loss": found.held_loss,
+        }
+
+    def _design(self, data: Data) -> Design:
+        if self.design is None:
+            design = Design.of(self._level(data)).replace(noise=NOISE)
+        else:
+            design = Design.of(self.design)
+            if (level := self.level or data.level) and level_name(level) != design.level:
+                raise NotApplicableError(f"The design is for a {design.level}, but the level is {level}.")
+        return design.replace(rows=min(len(design), self.simulations)) if self.simulations else design
+
+    def _level(self, data: Data) -> str:
+        if level := self.level or data.level:
+            return level_name(level)
+        if data.upstream:
+            raise NotApplicableError("Pretraining after other steps needs a level. Give leaf or canopy.")
+        return guess_level(data.X, simulable(data)[0])
+
+
+def aligned(model: NetworkModel, data: Data) -> NetworkModel:
+    """The model with its output layer moved onto the least-squares line from its answers to the target."""
+    [network] = model.networks
+    target = Scale.standardising(data.y[:, None])
+    answers: Array = network(model.front(data.X))
+    slope = np.linalg.lstsq(answers - answers.mean(), target(data.y[:, None]))[0].item()
+    output = {
+        "head.out.w": slope * network.weights["head.out.w"],
+        "head.out.b": slope * (network.weights["head.out.b"] - float(answers.mean())),
+    }
+    return NetworkModel(model.front, (replace(network, weights=network.weights | output),), target.inverse())
