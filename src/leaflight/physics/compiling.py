@@ -1,12 +1,11 @@
-"""How the kernels are compiled and spread over the cores."""
+"""How the kernels are compiled."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
 
-# Fused multiply-adds and branch-free min and max, but no reordering: the formulas are arranged to keep digits.
+# Fused multiply-adds and branch-free min and max, but no reordering: the formulas keep their digits.
 _FAST = frozenset({"contract", "nnan", "ninf", "nsz"})
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
@@ -27,15 +26,3 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # neither can be written
         return numba.njit(function, **options)
-
-
-def in_threads(job: Callable[[slice], object], rows: int, step: int) -> None:
-    """Call ``job`` on each run of ``step`` rows, on as many threads as ``NUMBA_NUM_THREADS`` or the cores."""
-    parts = [slice(start, start + step) for start in range(0, rows, step)]
-    threads = min(len(parts), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    if threads <= 1:
-        for part in parts:
-            job(part)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(job, parts))

@@ -116,7 +116,7 @@ def prepare(
     check: bool = True,
 ) -> Job:
     """Read and check the arguments of ``simulate``."""
-    params = _load(params, level)
+    params = load_parameters(params, level)
     if isinstance(params, Design):
         level, bands, output = params.level, bands or params.bands, output or params.output
         source, rows, ids, carried, given = params, len(params), None, None, params.names
@@ -143,7 +143,7 @@ def _words(name: str) -> Any:
     return pd.Series(CHOICES[name]).array
 
 
-def _load(params: Any, level: str | None) -> Any:
+def load_parameters(params: Any, level: str | None) -> Any:
     """A ``Design``, or columns by name."""
     if isinstance(params, str | Path) and Path(params).suffix.lower() not in ("", ".toml"):
         from leaflight.io.tables import read_table

@@ -8,7 +8,7 @@ import numpy as np
 
 from leaflight.errors import LeaflightError, unknown
 from leaflight.physics import transfer
-from leaflight.physics.compiling import in_threads
+from leaflight.physics.threads import in_threads
 from leaflight.physics.inputs import Values, refuse_rows
 from leaflight.physics.parameters import OUTPUTS
 from leaflight.physics.structure import CANOPY, STRUCTURE, structures
