@@ -20,6 +20,7 @@ __getattr__, __all__ = lazy_names(
         "method": "model.methods",
         "pairs": "model.pairs",
         "read": "io.reading",
+        "write_report": "report.model_report",
         "simulate": "physics.simulation",
         "study": "studies.runner",
         "suggest": "model.suggest",

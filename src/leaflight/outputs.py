@@ -1,6 +1,7 @@
 """Outputs appear whole or not at all, replace an old output only on request, and never replace an input."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,11 @@ def check_output(
     return path
 
 
+def safe_name(text: str) -> str:
+    """A user's text as the name of one file or folder on any system."""
+    return re.sub(r"[^\w\-]+", "_", text).strip("_")[:80] or "unnamed"
+
+
 def _refuse_input(path: Path, inputs: Iterable[PathArg | None]) -> None:
     if path.is_file() and any(item and os.path.isfile(item) and path.samefile(item) for item in inputs):
         raise LeaflightError(f"{path} is an input, and inputs are never replaced. Choose another output.")
@@ -55,17 +61,23 @@ def whole_file(path: PathArg) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_folder(path: PathArg, inputs: Iterable[PathArg | None] = ()) -> Iterator[Path]:
+def whole_folder(
+    path: PathArg, inputs: Iterable[PathArg | None] = (), outdated: Iterable[str] = ()
+) -> Iterator[Path]:
     """A temporary folder whose files move into ``path`` if the block ends without error.
 
-    Other files in ``path`` stay, and nothing moves if a file would replace one of ``inputs``.
+    Other files in ``path`` stay, except those named ``outdated``, and nothing moves if a file would replace one of ``inputs``.
     """
     path, inputs = Path(path), list(inputs)
     with _staging(path if path.is_dir() else path.parent) as folder:
         yield folder
         moves = {file: path / file.relative_to(folder) for file in folder.rglob("*") if file.is_file()}
-        for target in moves.values():
+        homes = {target.parent for target in moves.values()}
+        stale = [home / name for home in homes for name in outdated]
+        for target in [*moves.values(), *stale]:
             _refuse_input(target, inputs)
+        for target in stale:
+            target.unlink(missing_ok=True)
         for file, target in moves.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             os.replace(file, target)

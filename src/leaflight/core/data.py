@@ -78,6 +78,9 @@ class Data:
         known = {name: values[rows] for name, values in self.known.items()}
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, known=known)
 
+    def regrouped(self, groups: Array | None) -> "Data":
+        return replace(self, groups=groups)
+
     def through(self, fitted: "Fitted") -> "Data":
         """The same samples after a fitted transformer."""
         before, raw = self.upstream or (None, self.columns)

@@ -105,3 +105,11 @@ class Spectra:
         """A column per wavelength, as the estimators take it; with ``samples``, after the other columns."""
         frame = pd.DataFrame(self.values, index=self.samples.index, columns=self.bands.labels(), copy=False)
         return pd.concat([self.samples, frame], axis=1) if samples else frame
+
+
+def need_spectra(given: Any) -> Spectra:
+    if not isinstance(given, Spectra):
+        raise LeaflightError(
+            f"Expected Spectra, not {type(given).__name__}. ll.read makes them from files or tables."
+        )
+    return given

@@ -83,6 +83,16 @@ def matcher(source: Bands, needed: Bands, user: str = "The model") -> Resampler:
     return result
 
 
+def same_bands(first: Bands, second: Bands) -> bool:
+    """Whether two sets are of one sensor: most bands of the shorter are also in the longer."""
+    shorter, longer = sorted((first, second), key=len)
+    nearest = _nearest(longer.centres, shorter.centres)
+    widths, theirs = _widths(shorter), _widths(longer)[nearest]
+    near = np.abs(longer.centres[nearest] - shorter.centres) <= 0.15 * np.minimum(widths, theirs)
+    alike = len(longer) <= 2 * len(shorter) or np.median(theirs / widths) > 0.6
+    return bool(near.mean() > 0.7 and alike)
+
+
 def _widths(bands: Bands) -> Array:
     return spacing(bands.centres) if bands.widths is None else bands.widths
 

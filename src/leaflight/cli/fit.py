@@ -1,0 +1,54 @@
+from typing import Annotated
+
+from typer import Option
+
+from leaflight.cli.cleaning import CleanOptions
+from leaflight.cli.options import OutputFolder, Overwrite, Seed, with_groups
+from leaflight.cli.source import Source
+from leaflight.cli.training import TrainOptions
+from leaflight.features.catalog import STEPS
+from leaflight.learners.catalog import LEARNERS
+from leaflight.notices import log
+from leaflight.outputs import check_output
+
+_METHOD = (
+    "Steps joined by +, the learner last, as in d1+cars+plsr; `leaflight methods` describes them. "
+    f"Steps: {', '.join(STEPS)}. Learners: {', '.join(LEARNERS)}."
+)
+
+
+@with_groups
+def command(
+    *,
+    target: Annotated[
+        str, Option("--target", "-t", metavar="COLS", help="The column of lab values, or several.")
+    ],
+    output: OutputFolder,
+    source: Source,
+    training: TrainOptions,
+    cleaning: CleanOptions,
+    method: Annotated[str | None, Option(metavar="NAME", help=_METHOD)] = None,
+    compare: Annotated[
+        str | None, Option(metavar="NAMES|all", help="Rank these too. Without --method, the best is kept.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(min=2, help="Outer folds. Default: 10, or 5 from 100 samples.")
+    ] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a model to scans and lab values, score it honestly and write a report."""
+    check_output(output, overwrite, folder=True)
+
+    from leaflight.model.fitting import fit
+    from leaflight.report.model_report import write_report
+    from leaflight.spectra.columns import name_list
+
+    spectra = source.read()
+    targets = [target] if target in spectra.samples else name_list(target) or [target]
+    options = training.settings() | cleaning.settings()
+    models = fit(spectra, targets, method=method, compare=compare, folds=folds, seed=seed, **options)
+    write_report(models if len(models) > 1 else models[targets[0]], output, overwrite, source.inputs())
+    for model in models.values():
+        print(f"{model.target}: {model.verdict.headline} {model.verdict.detail}")
+    log.info("Wrote %s", output / ("summary.csv" if len(models) > 1 else "report.html"))

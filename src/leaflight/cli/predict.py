@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from leaflight.cli.options import ModelFile, OutputFile, Overwrite, with_groups
+from leaflight.cli.source import Source
+from leaflight.notices import notice
+from leaflight.outputs import check_output
+
+
+@with_groups
+def command(
+    model: ModelFile,
+    source: Source,
+    output: OutputFile = None,
+    target: Annotated[
+        str | None,
+        Option(
+            "--target", "-t", metavar="COL", help="Lab values to score against. Default: the model's column."
+        ),
+    ] = None,
+    scores: Annotated[
+        Path | None, Option(metavar="FILE", help="Where scores go. Default with --traits: beside the output.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Apply a model to new scans. With lab values, also score it."""
+    import pandas as pd
+
+    from leaflight.errors import LeaflightError
+    from leaflight.io.writing import write_table
+    from leaflight.model.checking import in_words
+    from leaflight.model.fitted import load
+
+    fitted = load(model)
+    named = bool(scores or target)
+    if source.traits and output and not scores:
+        scores = output.with_name(f"{output.stem}_scores.csv")
+    for path in filter(None, (output, scores)):
+        check_output(path, overwrite, [model, *source.inputs()])
+    table, figures = fitted.predict_and_score(source.read(), target)
+    if figures is None and (named or (source.traits and not fitted.covariates)):
+        raise LeaflightError(
+            f"No sample has a lab value of {target or fitted.target}. Name the column with --target."
+        )
+    write_table(table, output)
+    if figures is not None:
+        notice(in_words(figures))
+        if scores:
+            write_table(pd.DataFrame([{"method": fitted.method, **figures}]), scores)

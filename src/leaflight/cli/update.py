@@ -1,0 +1,38 @@
+from typing import Annotated
+
+from typer import Option
+
+from leaflight.cli.options import ModelFile, OutputFolder, Overwrite, Seed, with_groups
+from leaflight.cli.source import Source
+from leaflight.cli.training import Group
+from leaflight.notices import log
+from leaflight.outputs import check_output
+
+
+@with_groups
+def command(
+    model: ModelFile,
+    source: Source,
+    output: OutputFolder,
+    target: Annotated[
+        str | None,
+        Option("--target", "-t", metavar="COL", help="The new lab values. Default: the model's column."),
+    ] = None,
+    group: Group = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Correct a model with ten or so lab values from a new season, site or sensor."""
+    check_output(output, overwrite, folder=True)
+
+    from leaflight.model.fitted import load
+    from leaflight.model.updating import update
+    from leaflight.report.model_report import write_report
+
+    updated = update(load(model), source.read(), target, group, seed)
+    write_report(updated, output, overwrite, [model, model / "model.leaflight", *source.inputs()])
+    errors = updated.scores.set_index("method")["rmse"]
+    print(
+        f"{updated.target}: the RMSE on the new samples went from {errors['before the update']:.3g} to {errors.iloc[0]:.3g}."
+    )
+    log.info("Wrote %s", output / "report.html")

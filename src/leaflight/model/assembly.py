@@ -1,0 +1,110 @@
+"""From a fitted method and its held-out predictions to a model that can be saved."""
+
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leaflight import __version__
+from leaflight.core.data import Fitted
+from leaflight.evaluation.domain import learn_domain
+from leaflight.evaluation.intervals import Novelty, half_width
+from leaflight.evaluation.nested import floor_of
+from leaflight.evaluation.verdict import Verdict
+from leaflight.model.fitted import Model, beside_samples
+from leaflight.model.labels import columns_for, folded, labels_for
+from leaflight.model.training import Training
+from leaflight.plain import Array
+
+
+def assemble(
+    training: Training,
+    name: str,
+    fitted: Fitted,
+    held_out: Mapping[int, Array],
+    verdict: Verdict,
+    scores: list[dict[str, Any]],
+    seed: int,
+) -> Model:
+    """``held_out`` has, by position in ``training.holdouts``, predictions (NaN where none) for the intervals."""
+    data = training.data
+    widths = {}
+    for position, predicted in held_out.items():
+        holdout, scored = training.holdouts[position], np.isfinite(predicted)
+        groups = holdout.groups[scored] if holdout.column else None
+        widths[holdout.column] = half_width((predicted - data.y)[scored], groups)
+    headline = training.holdouts[0]
+    source = training.source_bands
+    return Model(
+        target=training.target,
+        method=name,
+        cleaning=training.cleaning,
+        op=fitted.op,
+        half_width=widths[headline.column],
+        domain=learn_domain(training.spectra.values.astype(float), data.groups, seed),
+        verdict=verdict,
+        nonnegative=floor_of(data.y) == 0,
+        trait=data.trait,
+        covariates=training.covariates,
+        novelties=_novelties(training, widths),
+        tested_bands=(source,),
+        record=record_of(training, scores, seed) | {"settings": settings_of(fitted)},
+    )
+
+
+def record_of(training: Training, scores: list[dict[str, Any]], seed: int) -> dict[str, Any]:
+    """The scores and where they came from."""
+    libraries = {name: version(name) for name in ("numpy", "scikit-learn")}
+    return {
+        "scores": scores,
+        "samples": len(training.data),
+        "target_range": [float(training.data.y.min()), float(training.data.y.max())],
+        "seed": seed,
+        "notes": list(training.notes),
+        "versions": {"leaflight": __version__, "Python": platform.python_version(), **libraries},
+    }
+
+
+def settings_of(fitted: Fitted) -> dict[str, Any]:
+    """The single numbers and words among the details of a method's steps."""
+    steps = fitted.details.get("steps", [fitted.details])
+    simple = (str, int, float, np.number)
+    return {key: value for details in steps for key, value in details.items() if isinstance(value, simple)}
+
+
+def held_out_table(model: Model, training: Training, predicted: Array, folds: Array) -> pd.DataFrame:
+    """Out-of-fold predictions with the columns that ``predict`` writes."""
+    target, samples = training.target, training.spectra
+    table = {
+        target: predicted,
+        f"{target}_low": np.maximum(predicted - model.half_width, floor_of(training.data.y)),
+        f"{target}_high": predicted + model.half_width,
+        "in_domain": model.domain.distance(samples.values) <= 1,
+        f"{target}_measured": training.data.y,
+        "fold": folds + 1,
+    }
+    return beside_samples(pd.DataFrame(table, samples.samples.index), samples, target)
+
+
+def _novelties(training: Training, widths: Mapping[str | None, float]) -> tuple[Novelty, ...]:
+    spectra = training.spectra
+    dates = [training.date] if training.date else columns_for("date", spectra.samples)[:1]
+    seasons = columns_for("season", spectra.samples)[:1] or [f"{d}:year" for d in dates if "+" not in d]
+    novelties = []
+    for column in dict.fromkeys([*widths, *dates, *seasons, *columns_for("setting", spectra.samples)]):
+        if column is not None and (seen := set(folded(labels_for(spectra, column))) - {""}):
+            nested = (width for held, width in widths.items() if held and _same_split(training, held, column))
+            width = widths.get(column, next(nested, None))
+            novelties.append(Novelty(column, tuple(sorted(seen)), width))
+    return tuple(novelties)
+
+
+def _same_split(training: Training, held: str, column: str) -> bool:
+    """Whether holding out ``held`` also held out whole values of ``column``."""
+    frame = pd.DataFrame(
+        {"held": labels_for(training.spectra, held), "column": labels_for(training.spectra, column)}
+    )
+    return bool(frame.groupby("column")["held"].nunique().max() == 1)

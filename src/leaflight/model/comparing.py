@@ -1,0 +1,92 @@
+"""Several methods on the same folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaflight.core.data import Data
+from leaflight.core.step import Step
+from leaflight.errors import LeaflightError, NotApplicableError
+from leaflight.evaluation.choice import pick, picks_per_fold
+from leaflight.evaluation.nested import Outcome, Trial, fold_trials, pair_trials, pooled, run_trials
+from leaflight.features.best_index import BestIndex
+from leaflight.learners.catalog import COMPARED
+from leaflight.model.holdouts import LEAST_TRAINING
+from leaflight.model.methods import Method, as_method, split_names
+from leaflight.notices import notice, progress
+from leaflight.plain import Array
+
+BEST_INDEX = "best index"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each method's folds. Where a ``winner`` was picked, ``chosen`` are the folds of the picking."""
+
+    folds: dict[str, list[Outcome]]
+    winner: Method | None = None
+    chosen: list[Outcome] | None = None
+
+
+def rivals(compare: str | Sequence[str | Step] | None, seed: int) -> list[Method]:
+    """The methods that ``--compare`` names."""
+    given = split_names(compare, ",") if isinstance(compare, str) else compare or ()
+    names = [name for item in given for name in (COMPARED if str(item).casefold() == "all" else [item])]
+    return [as_method(name, seed) for name in names]
+
+
+def baselines(seed: int) -> list[Method]:
+    """What every model is scored beside."""
+    return [as_method("plsr", seed), Method([BestIndex()], BEST_INDEX)]
+
+
+def compare_methods(
+    methods: Sequence[Method], data: Data, labels: Array, choose: bool, notes: list[str]
+) -> Comparison:
+    """Score each method; with ``choose``, also pick one and score the picking on folds that it never saw."""
+    by_name = {method.name: method for method in methods}
+    outer = fold_trials(labels, data.groups)
+    pairs = pair_trials(labels, data.groups) if choose else {}
+    if pairs and min(len(trial.train) for trial in pairs.values()) < LEAST_TRAINING:
+        raise LeaflightError(
+            "There are too few groups to both pick a winner and score it. Name the model to keep with "
+            "--method, and --compare will rank the others beside it."
+        )
+    folds, inner = {}, {}
+    for name, method in progress(by_name.items(), "Comparing methods"):
+        try:
+            candidate = choose and name != BEST_INDEX
+            outcomes = run_trials(method, data, [*outer, *(pairs.values() if candidate else ())])
+        except NotApplicableError as error:
+            notice(f"Left out {name}: {error}", notes)
+            continue
+        if not all(np.isfinite(outcome.predicted).all() for outcome in outcomes):
+            notice(f"Left out {name}: some of its predictions are not finite.", notes)
+            continue
+        folds[name] = outcomes[: len(outer)]
+        if candidate:
+            inner[name] = dict(zip(pairs, outcomes[len(outer) :], strict=True))
+    if not choose:
+        return Comparison(folds)
+    winner = pick({name: pooled(folds[name], len(data)) - data.y for name in inner})
+    chosen = [folds[name][k] for k, name in enumerate(picks_per_fold(data.y, labels, inner))]
+    return Comparison(folds, by_name[winner], chosen)
+
+
+def curve_trials(folds: list[Trial], seed: int) -> dict[float, list[Trial]]:
+    """The folds again with a quarter and a half of their training samples, in whole groups."""
+    rng = np.random.default_rng(seed)
+    curve: dict[float, list[Trial]] = {0.25: [], 0.5: []}
+    for trial in folds:
+        groups = np.arange(len(trial.train)) if trial.groups is None else trial.groups[trial.train]
+        # With few, large groups, more lab work means more samples from the same ones.
+        order = (
+            rng.permutation(groups.max() + 1)[groups]
+            if len(np.unique(groups)) > 15
+            else rng.random(len(groups))
+        )
+        ranked = trial.train[np.argsort(order, kind="stable")]
+        for share, trials in curve.items():
+            trials.append(Trial(np.sort(ranked[: int(share * len(ranked))]), trial.test, trial.groups))
+    return {share: trials for share, trials in curve.items() if min(len(t.train) for t in trials) >= 6}

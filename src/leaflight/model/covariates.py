@@ -1,0 +1,60 @@
+"""Columns such as growth stage or thermal time that a model takes beside the spectra."""
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError, listing
+from leaflight.io.values import lab_values
+from leaflight.model.labels import labels_of
+from leaflight.plain import Array, Plain
+from leaflight.spectra.data import Spectra
+
+_MOST_LEVELS = 50
+
+
+class Covariate(Plain):
+    """A number, or with ``levels`` a category that becomes one 0/1 column per level."""
+
+    name: str
+    levels: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, spectra: Spectra, name: str) -> "Covariate":
+        column = spectra.column(name)
+        name = str(column.name)
+        if column.dtype.kind != "M" and pd.to_numeric(column, errors="coerce").count() > column.count() / 2:
+            return cls(name)
+        levels = tuple(sorted(set(labels_of(column)) - {""}))
+        if len(levels) > _MOST_LEVELS:
+            raise LeaflightError(
+                f"The covariate '{name}' has {len(levels)} categories; the limit is {_MOST_LEVELS}."
+            )
+        return cls(name, levels)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.levels]
+
+    def encode(self, spectra: Spectra) -> Array:
+        """Its columns for these samples; NaN where the value is missing or a category is new."""
+        try:
+            column = spectra.column(self.name)
+        except LeaflightError:
+            raise LeaflightError(
+                f"The model needs the covariate '{self.name}', but the samples have only "
+                f"{listing(spectra.samples.columns) or 'spectra'}. Give it in the table or with --traits."
+            ) from None
+        if self.levels is None:
+            return lab_values(spectra, self.name)[:, None]
+        matches = labels_of(column)[:, None] == np.array(self.levels, dtype=object)
+        return np.where(matches.any(axis=1, keepdims=True), matches, np.nan)
+
+
+def with_covariates(spectra: Spectra, covariates: tuple[Covariate, ...]) -> Array:
+    """The bands, then the covariates' columns."""
+    values = spectra.values.astype(float, copy=False)
+    return (
+        np.hstack([values, *(covariate.encode(spectra) for covariate in covariates)])
+        if covariates
+        else values
+    )

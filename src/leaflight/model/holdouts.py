@@ -1,0 +1,135 @@
+"""What to hold out: which samples must stay together, and which kinds of new sample can be tested."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError, listing
+from leaflight.model.labels import columns_for, folded, labels_for
+from leaflight.notices import notice
+from leaflight.plain import Array
+from leaflight.spectra.data import Spectra
+from leaflight.spectra.screening import reliable_bands
+
+LEAST_TRAINING = 4
+_MOST_REPLICATES = 30
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Samples with equal ``groups`` are held out together. ``column`` is where ``labels`` came from."""
+
+    groups: Array
+    column: str | None = None
+    labels: Array | None = None
+
+    @property
+    def title(self) -> str:
+        return f"new {self.column.split(':')[-1]}" if self.column else "random samples"
+
+    @property
+    def possible(self) -> bool:
+        return len(self.groups) - np.bincount(self.groups).max() >= LEAST_TRAINING
+
+
+def replicate_links(spectra: Spectra, y: Array) -> Array:
+    """Groups of copies of a spectrum, and of rows that share a lab value and are unusually alike."""
+    values = spectra.values[:, reliable_bands(spectra.wavelengths)].astype(float)
+    copies = np.unique(np.round(values + 1e-9, 4), axis=0, return_inverse=True)[1].ravel()
+    first, second = np.random.default_rng(0).integers(len(y), size=(2, 2000))
+    usual = np.linalg.norm(values[first] - values[second], axis=1)[y[first] != y[second]]
+    close = np.percentile(usual, 25) if len(usual) else 0
+    alike = np.arange(len(y))
+    for rows in pd.Series(y).groupby(y).indices.values():
+        if 1 < len(rows) <= _MOST_REPLICATES:
+            near = np.linalg.norm(values[rows, None] - values[rows], axis=2) <= close
+            for row in near:
+                alike[rows[np.isin(alike[rows], alike[rows[row]])]] = alike[rows[row]].min()
+    return joined(copies, alike)
+
+
+def joined(first: Array, second: Array) -> Array:
+    """The finest grouping that splits no group of either."""
+    codes = pd.Series(np.arange(len(first)))
+    while True:
+        merged = codes.groupby(first).transform("min").groupby(second).transform("min")
+        if merged.equals(codes):
+            return pd.factorize(codes)[0]
+        codes = merged
+
+
+def copies_of(spectra: Spectra) -> Array:
+    """Groups of identical spectra."""
+    return replicate_links(spectra, np.arange(len(spectra), dtype=float))
+
+
+def by_column(spectra: Spectra, name: str, links: Array) -> Holdout:
+    """Hold out each value of a column. Samples without a value form one group."""
+    labels = labels_for(spectra, name)
+    plain = "+" not in name and not name.endswith(":year")
+    groups = joined(folded(labels), links)
+    return Holdout(groups, str(spectra.column(name).name) if plain else name, labels)
+
+
+def find_dates(spectra: Spectra, date: str | None, notes: list[str]) -> str | None:
+    """The column that tells sampling dates apart: the user's, or one that the data have."""
+    names = [str(spectra.column(date).name)] if date else columns_for("date", spectra.samples)
+    years = columns_for("season", spectra.samples)[:1]
+    for name in names:
+        labels = labels_for(spectra, name)
+        # A day of the year or a stage comes round again each season.
+        if years and len(set(labels_for(spectra, f"{name}+{years[0]}"))) > len(set(labels)):
+            name, labels = f"{name}+{years[0]}", labels_for(spectra, f"{name}+{years[0]}")
+        if date:
+            return name
+        if 2 <= len(set(labels)) <= len(labels) / 2 and (labels != "").mean() > 0.8:
+            notice(f"Using '{name}' as the sampling date. --date overrides that.", notes)
+            return name
+    return None
+
+
+def plan_holdouts(
+    spectra: Spectra, links: Array, groups: list[str], date: str | None, notes: list[str]
+) -> list[Holdout]:
+    """The headline's holdout first, then the others that the data allow."""
+    if [name.casefold() for name in groups] == ["none"]:
+        return [Holdout(links)]
+    copies = copies_of(spectra)
+    found = [by_column(spectra, name, copies) for name in groups]
+    for holdout in found:
+        if not holdout.possible:
+            raise LeaflightError(
+                f"Holding out whole values of '{holdout.column}' ({listing(dict.fromkeys(holdout.labels))}) leaves "  # type: ignore[arg-type]
+                f"fewer than {LEAST_TRAINING} samples to train on: it needs at least two groups that share no "
+                "spectra. Choose another --group, or leave it out."
+            )
+    if found:
+        linked = Holdout(joined(found[0].groups, links), found[0].column, found[0].labels)
+        # Chance likenesses must not chain a few large groups into one.
+        found[0] = linked if linked.groups.max() + 1 >= max(10, found[0].groups.max() / 4) else found[0]
+    plots = _repeated_plots(spectra, copies if found else links)
+    if plots and not found:
+        notice(
+            f"'{plots[0].column}' repeats, so each is held out whole: a random split would test on what it has "
+            "trained on. --group overrides that.", notes,
+        )  # fmt: skip
+    elif not found:
+        found = [Holdout(links)]
+    seasons = [
+        *columns_for("season", spectra.samples),
+        *([f"{date}:year"] if date and "+" not in date else []),
+    ]
+    for holdout in [*plots, *(by_column(spectra, name, copies) for name in [date, *seasons[:1]] if name)]:
+        if holdout.possible and not any(holdout.column == other.column for other in found):
+            found.append(holdout)
+    return found if found[0].column is None else [*found, Holdout(links)]
+
+
+def _repeated_plots(spectra: Spectra, links: Array) -> list[Holdout]:
+    for name in columns_for("plot", spectra.samples):
+        holdout = by_column(spectra, name, links)
+        labels = folded(labels_for(spectra, name))
+        if len(set(labels)) < len(labels) and (labels != "").mean() > 0.5 and holdout.possible:
+            return [holdout]
+    return []

@@ -1,0 +1,100 @@
+"""``update``: correct a saved model with a few lab values from a new season, site or sensor."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leaflight.core.data import Columns, Data, Fitted
+from leaflight.core.folds import fold_labels
+from leaflight.core.ops.basic import Affine, Beside, Chain
+from leaflight.errors import LeaflightError
+from leaflight.evaluation.nested import fold_trials
+from leaflight.io.values import lab_values
+from leaflight.model.assembly import assemble, held_out_table
+from leaflight.model.correction import learn_correction
+from leaflight.model.covariates import with_covariates
+from leaflight.model.evidence import Evidence
+from leaflight.model.fitted import Model
+from leaflight.model.holdouts import find_dates, plan_holdouts, replicate_links
+from leaflight.model.score_rows import score_rows, verdict_of
+from leaflight.model.training import Training, check_target, labelled, usable_samples, without_covariate_gaps
+from leaflight.notices import notice
+from leaflight.spectra.columns import name_list
+from leaflight.spectra.data import Spectra
+
+LEAST_SAMPLES = 5
+_MOST_FOLDS = 30
+
+
+def update(
+    model: Model, spectra: Spectra, target: str | None = None, group: str | None = None, seed: int = 0
+) -> Model:
+    """The corrected model. Each new sample is scored by a correction that was learned without it.
+
+    ``target`` names the column of lab values, if it is not called as the model's is.
+    """
+    training = _prepare(model, spectra, target or model.target, group)
+    data = training.data
+    rest = np.zeros((data.X.shape[1] - len(model.bands), model.domain.projection.shape[1]))
+    broad = Affine(np.vstack([model.domain.projection, rest]), np.zeros(rest.shape[1]))
+    front = Beside((model.op, broad))
+    inputs = front(data.X)
+
+    labels = fold_labels(len(data), _MOST_FOLDS, data.groups, seed)
+    predicted = np.empty(len(data))
+    for trial in fold_trials(labels, None):
+        correction = learn_correction(inputs[trial.train, 0], inputs[trial.train, 1:], data.y[trial.train])
+        predicted[trial.test] = correction(inputs[trial.test])[:, 0]
+    floor = 0 if model.nonnegative and data.y.min() >= 0 else -np.inf
+    predicted, before = np.maximum(predicted, floor), model.apply(data.X).value
+    final = Fitted(Chain((front, learn_correction(inputs[:, 0], inputs[:, 1:], data.y))))
+
+    name = f"{model.method.removesuffix(', updated')}, updated"
+    rows = score_rows(training, name, predicted, {"before the update": before}, labels, seed)
+    if rows[0]["rmse"] > np.sqrt(np.mean((before - data.y) ** 2)):
+        notice(
+            "The correction did not lower the error on these samples: the old model serves as well.",
+            training.notes,
+        )
+    updated = assemble(training, name, final, {0: predicted}, verdict_of(training, rows), rows, seed)
+    updated = replace(
+        updated,
+        domain=model.domain.including(training.spectra.values),
+        nonnegative=floor == 0,
+        # The earlier model's errors on a new date or season are still the best guide to the next one.
+        half_width=max(updated.half_width, model.half_width * _typical_ratio(predicted - data.y, model)),
+        record=updated.record | {"updated_from": model.record},
+    )
+    scoring = (
+        f"A model of {model.record['samples']} earlier samples was corrected with these, by a Bayesian offset, slope "
+        "and linear term in broad bands. Each sample was scored by a correction learned without it."
+    )
+    table = held_out_table(updated, training, predicted, labels)
+    return updated.with_evidence(Evidence(training, table, final, scoring))
+
+
+def _typical_ratio(errors: np.ndarray, model: Model) -> float:
+    """A few lucky errors must not shrink the interval far below that of the original model."""
+    return 0.7 * min(1.0, 2 * float(np.sqrt(np.mean(errors**2))) / model.record["scores"][0]["rmse"])
+
+
+def _prepare(model: Model, spectra: Spectra, target: str, group: str | None) -> Training:
+    if not isinstance(model, Model):
+        raise LeaflightError(f"Expected a model, as ll.fit or ll.load gives it, not {type(model).__name__}.")
+    target = str(spectra.column(target).name)
+    scans = model.cleaning.per_scan(without_covariate_gaps(labelled(spectra, target), model.covariates))
+    samples, notes = usable_samples(scans), scans.notes
+    y = lab_values(samples, target)
+    check_target(target, y, LEAST_SAMPLES)
+    links = replicate_links(samples, y)
+    date = find_dates(samples, None, notes)
+    holdouts = plan_holdouts(samples, links, name_list(group), date, notes)[:1]
+    columns = Columns.of(model.bands).plus(
+        [name for covariate in model.covariates for name in covariate.names]
+    )
+    X = with_covariates(samples, model.covariates)
+    data = Data(X, y, columns, holdouts[0].groups, model.level, model.trait)
+    return Training(
+        target, data, samples, scans, spectra.bands, model.cleaning, model.covariates, holdouts, links, date,
+        notes=notes,
+    )  # fmt: skip
