@@ -66,7 +66,8 @@ def whole_folder(
 ) -> Iterator[Path]:
     """A temporary folder whose files move into ``path`` if the block ends without error.
 
-    Other files in ``path`` stay, except those named ``outdated``, and nothing moves if a file would replace one of ``inputs``.
+    Other files in ``path`` stay, except those named ``outdated``, and nothing moves if a file would
+    replace one of ``inputs``.
     """
     path, inputs = Path(path), list(inputs)
     with _staging(path if path.is_dir() else path.parent) as folder:

@@ -33,6 +33,7 @@ def command(
     write_report(updated, output, overwrite, [model, model / "model.leaflight", *source.inputs()])
     errors = updated.scores.set_index("method")["rmse"]
     print(
-        f"{updated.target}: the RMSE on the new samples went from {errors['before the update']:.3g} to {errors.iloc[0]:.3g}."
+        f"{updated.target}: the RMSE on the new samples went from {errors['before the update']:.3g} to "
+        f"{errors.iloc[0]:.3g}."
     )
     log.info("Wrote %s", output / "report.html")

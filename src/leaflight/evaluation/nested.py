@@ -43,7 +43,7 @@ def fold_trials(labels: Array, groups: Array | None) -> list[Trial]:
 
 
 def pair_trials(labels: Array, groups: Array | None) -> dict[tuple[int, int], Trial]:
-    """A trial without each pair of folds. It is an inner fold of both, which halves a nested choice's work."""
+    """A trial without each pair of folds. It is an inner fold of both, which halves the work."""
     outside = {pair: np.isin(labels, pair) for pair in combinations(np.unique(labels).tolist(), 2)}
     return {pair: Trial(np.flatnonzero(~out), np.flatnonzero(out), groups) for pair, out in outside.items()}
 

@@ -32,8 +32,8 @@ def judge(target: str, scores: Mapping[str, Any], tested_on: str, calendar_r2: f
     dated = calendar_r2 is not None and within == within
     if dated:
         detail += (
-            f" The mean of each date, with no spectra, scores R² {calendar_r2:.2f}. Within dates the model's R² "
-            f"is {within:.2f} and its rank correlation {scores['rank_within']:.2f}."
+            f" The mean of each date, with no spectra, scores R² {calendar_r2:.2f}. Within dates the model's "
+            f"R² is {within:.2f} and its rank correlation {scores['rank_within']:.2f}."
         )
     if dated and within >= 0.3 and not overall >= NO_SIGNAL:
         return Verdict("weak", f"These spectra rank {target} within a date, but miss its level.", detail)

@@ -29,7 +29,7 @@ def assemble(
     scores: list[dict[str, Any]],
     seed: int,
 ) -> Model:
-    """``held_out`` has, by position in ``training.holdouts``, predictions (NaN where none) for the intervals."""
+    """The intervals come from ``held_out``: predictions, or NaN, by position in ``training.holdouts``."""
     data = training.data
     widths = {}
     for position, predicted in held_out.items():

@@ -12,7 +12,7 @@ from leaflight.plain import Array
 
 
 def score_predictions(table: pd.DataFrame, target: str, dates: Array | None = None) -> dict[str, float]:
-    """The usual figures, slope and interval coverage of a table with ``COL``, its bounds and ``COL_measured``."""
+    """The usual figures, slope and coverage, from the columns ``COL``, its bounds and ``COL_measured``."""
     columns = [f"{target}_measured", target, f"{target}_low", f"{target}_high"]
     numbers = table[columns].to_numpy(dtype=float)
     rows = np.isfinite(numbers).all(axis=1)
@@ -27,6 +27,6 @@ def in_words(figures: Mapping[str, Any]) -> str:
     within = f", R² within dates {figures['r2_within']:.2f}" if np.isfinite(figures["r2_within"]) else ""
     return (
         f"On {figures['n']} lab values: R² {figures['r2']:.2f}{within}, RMSE {figures['rmse']:.3g}, MAE "
-        f"{figures['mae']:.3g}, bias {figures['bias']:+.3g}, slope {figures['slope']:.2f}, coverage of the 90% "
-        f"intervals {figures['coverage']:.0%}."
+        f"{figures['mae']:.3g}, bias {figures['bias']:+.3g}, slope {figures['slope']:.2f}, coverage of the "
+        f"90% intervals {figures['coverage']:.0%}."
     )

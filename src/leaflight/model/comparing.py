@@ -83,7 +83,7 @@ def curve_trials(folds: list[Trial], seed: int) -> dict[float, list[Trial]]:
         # With few, large groups, more lab work means more samples from the same ones.
         order = (
             rng.permutation(groups.max() + 1)[groups]
-            if len(np.unique(groups)) > 15
+            if np.bincount(groups).max() < len(groups) / 12
             else rng.random(len(groups))
         )
         ranked = trial.train[np.argsort(order, kind="stable")]

@@ -31,7 +31,8 @@ def read_model(path: PathArg, kind: type[T], check: Callable[[T], None]) -> T:
         if document["format_version"] > FORMAT:
             raise LeaflightError(
                 f"it is in format {document['format_version']}, from a newer leaflight "
-                f"({document.get('written_by')}); this one ({__version__}) reads format {FORMAT}. Upgrade leaflight."
+                f"({document.get('written_by')}); this one ({__version__}) reads format {FORMAT}. Upgrade "
+                "leaflight."
             )
         model = decode(document["content"], arrays)
         if not isinstance(model, kind):

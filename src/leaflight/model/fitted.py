@@ -143,7 +143,8 @@ class Model(Plain):
         if source is not None and not self.tested_on(source):
             tested[:] = False
             notice(
-                "The intervals are untested on this sensor. Score them with --traits, or correct them with update."
+                "The intervals are untested on this sensor. Score them with --traits, or correct them with "
+                "update."
             )
         names = [self.target, f"{self.target}_low", f"{self.target}_high"]
         numbers, inside = np.full((len(X), 3), np.nan), np.zeros(len(X), dtype=bool)
@@ -183,8 +184,9 @@ class Model(Plain):
                 tested[new], reach[new] = False, np.maximum(reach[new], self.widest)
                 kind = novelty.column.split(":")[-1]
                 notice(
-                    f"{new.sum()} samples are from a new {kind} ({listing(pd.unique(labels[new]), 4)}). The interval "
-                    f"was never tested on a new {kind} and may be too narrow: check it with a few lab values."
+                    f"{new.sum()} samples are from a new {kind} ({listing(pd.unique(labels[new]), 4)}). The "
+                    f"interval was never tested on a new {kind} and may be too narrow: check it with a few "
+                    "lab values."
                 )
         return reach, tested
 

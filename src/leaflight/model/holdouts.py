@@ -99,10 +99,11 @@ def plan_holdouts(
     found = [by_column(spectra, name, copies) for name in groups]
     for holdout in found:
         if not holdout.possible:
+            values = listing(pd.unique(holdout.labels))
             raise LeaflightError(
-                f"Holding out whole values of '{holdout.column}' ({listing(dict.fromkeys(holdout.labels))}) leaves "  # type: ignore[arg-type]
-                f"fewer than {LEAST_TRAINING} samples to train on: it needs at least two groups that share no "
-                "spectra. Choose another --group, or leave it out."
+                f"Holding out whole values of '{holdout.column}' ({values}) leaves "
+                f"fewer than {LEAST_TRAINING} samples to train on: it needs at least two groups that share "
+                "no spectra. Choose another --group, or leave it out."
             )
     if found:
         linked = Holdout(joined(found[0].groups, links), found[0].column, found[0].labels)
@@ -111,9 +112,10 @@ def plan_holdouts(
     plots = _repeated_plots(spectra, copies if found else links)
     if plots and not found:
         notice(
-            f"'{plots[0].column}' repeats, so each is held out whole: a random split would test on what it has "
-            "trained on. --group overrides that.", notes,
-        )  # fmt: skip
+            f"'{plots[0].column}' repeats, so each is held out whole: a random split would test on what it "
+            "has trained on. --group overrides that.",
+            notes,
+        )
     elif not found:
         found = [Holdout(links)]
     seasons = [

@@ -15,13 +15,21 @@ from leaflight.spectra.data import Spectra
 _ID = "(id|no|nr|num|number|name|code)?"
 # Each role's column names, the likeliest first.
 ROLES = {
-    "plot": (f"(plot|parzelle|parcelle|parcela|小区){_ID}", f"(plant|tree|vine|pot){_ID}", f"(sample|leaf){_ID}",
-             f"(subplot|quadrat|parcel|field){_ID}"),
-    "date": ("(sampling|sample|scan|measurement|obs)?(date|datum|fecha|日期)", "campaign|doy|dayofyear|day|das|dat",
-             "(growth)?stage", "time"),
+    "plot": (
+        f"(plot|parzelle|parcelle|parcela|小区){_ID}",
+        f"(plant|tree|vine|pot){_ID}",
+        f"(sample|leaf){_ID}",
+        f"(subplot|quadrat|parcel|field){_ID}",
+    ),
+    "date": (
+        "(sampling|sample|scan|measurement|obs)?(date|datum|fecha|日期)",
+        "campaign|doy|dayofyear|day|das|dat",
+        "(growth)?stage",
+        "time",
+    ),
     "season": ("year|jahr|年份?", "season"),
     "setting": (f"(site|location|trial|experiment|crop|species|instrument){_ID}",),
-}  # fmt: skip
+}
 
 
 def columns_for(role: str, samples: pd.DataFrame) -> list[str]:

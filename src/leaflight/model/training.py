@@ -118,8 +118,9 @@ def labelled(spectra: Spectra, target: str) -> Spectra:
     by_sample = values.where(used).groupby(spectra.scans["sample"].to_numpy())
     if (torn := by_sample.transform("nunique") > 1).any():
         raise LeaflightError(
-            f"Scans with the same id have different values of {name}: {listing(spectra.scans['sample'][torn].unique())}. "
-            "If they are different samples, say what tells them apart, as in --on id,date."
+            f"Scans with the same id have different values of {name}: "
+            f"{listing(spectra.scans['sample'][torn].unique())}. If they are different samples, say what "
+            "tells them apart, as in --on id,date."
         )
     y = by_sample.transform("first").to_numpy()
     if np.isnan(y).all():

@@ -66,8 +66,9 @@ def update(
         record=updated.record | {"updated_from": model.record},
     )
     scoring = (
-        f"A model of {model.record['samples']} earlier samples was corrected with these, by a Bayesian offset, slope "
-        "and linear term in broad bands. Each sample was scored by a correction learned without it."
+        f"A model of {model.record['samples']} earlier samples was corrected with these, by a Bayesian "
+        "offset, slope and linear term in broad bands. Each sample was scored by a correction learned "
+        "without it."
     )
     table = held_out_table(updated, training, predicted, labels)
     return updated.with_evidence(Evidence(training, table, final, scoring))

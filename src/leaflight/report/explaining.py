@@ -15,7 +15,8 @@ _KINDS = {
     "coefficients": (
         "coefficient",
         "Coefficient",
-        "The model's coefficient for each band. Neighbouring bands are alike, so read ranges, not single bands.",
+        "The model's coefficient for each band. Neighbouring bands are alike, so read ranges, not single "
+        "bands.",
     ),
     "shap": ("importance", "Mean |SHAP value|", "How much each input moves the prediction, on average."),
     "regions": (

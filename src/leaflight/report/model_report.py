@@ -36,9 +36,26 @@ _SHOWN = [
     "rpiq",
 ]
 # Files that only some models have, and that must not outlive the model they described.
-_OPTIONAL = ("coefficients.csv", "selection.csv", "group_scores.csv", "holdouts.csv", "quality.csv", "learning_curve.csv",
-             *(f"figures/{name}.{kind}" for kind in ("png", "svg") for name in
-               ("within_dates", "ranking", "selection", "importance", "importance_features", "learning_curve")))  # fmt: skip
+_OPTIONAL = (
+    "coefficients.csv",
+    "selection.csv",
+    "group_scores.csv",
+    "holdouts.csv",
+    "quality.csv",
+    "learning_curve.csv",
+    *(
+        f"figures/{name}.{kind}"
+        for kind in ("png", "svg")
+        for name in (
+            "within_dates",
+            "ranking",
+            "selection",
+            "importance",
+            "importance_features",
+            "learning_curve",
+        )
+    ),
+)
 
 
 def write_report(
@@ -160,7 +177,10 @@ def _scores(page: Page, model: Model) -> Tables:
     page.section("Scores")
     caption = f"Tested on {scores['held_out'][0]}; the saved model is first. Bias is predicted less measured."
     if "p" in scores:
-        caption += " p tests the difference from the saved model, allowing for shared training samples and for the number of comparisons."
+        caption += (
+            " p tests the difference from the saved model, allowing for shared training samples and for the "
+            "number of comparisons."
+        )
     page.table(shown_scores(scores, "method").drop(columns="n"), caption, lead=True)
     page.text(wording.comparison(scores))
     if len(scores) > 5:
@@ -171,8 +191,8 @@ def _scores(page: Page, model: Model) -> Tables:
         return {}
     page.section("On what kind of new sample?")
     caption = (
-        "The same method under each way of holding samples out; the first is the headline. Random samples share "
-        "their plots and dates with the training set, so that row flatters the model."
+        "The same method under each way of holding samples out; the first is the headline. Random samples "
+        "share their plots and dates with the training set, so that row flatters the model."
     )
     page.table(shown_scores(holdouts, "held_out"), caption, lead=True)
     return {"holdouts": holdouts}

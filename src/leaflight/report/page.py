@@ -16,9 +16,17 @@ from leaflight.evaluation.verdict import Verdict
 from leaflight.report.style import save_figure
 
 HEADINGS = {
-    "r2": "R²", "rmse": "RMSE", "rrmse": "RRMSE %", "mae": "MAE", "mape": "MAPE %", "rpd": "RPD", "rpiq": "RPIQ",
-    "r2_within": "R² within dates", "rank_within": "rank r within dates", "held_out": "tested on",
-}  # fmt: skip
+    "r2": "R²",
+    "rmse": "RMSE",
+    "rrmse": "RRMSE %",
+    "mae": "MAE",
+    "mape": "MAPE %",
+    "rpd": "RPD",
+    "rpiq": "RPIQ",
+    "r2_within": "R² within dates",
+    "rank_within": "rank r within dates",
+    "held_out": "tested on",
+}
 _TWO_DECIMALS = ("r2", "r2_within", "rank_within", "rpd", "rpiq", "r2_low", "r2_high")
 
 

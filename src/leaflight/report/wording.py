@@ -33,7 +33,10 @@ def more_lab_work(curve: pd.DataFrame) -> str:
     if gain < 0.03:
         return f"{step} did not clearly lower the error, so more of the same lab work is unlikely to pay."
     outlook = "would probably pay" if gain >= 0.08 else "would pay only a little"
-    return f"{step} lowered the error by {gain:.0%}, so more lab work {outlook}. The next doubling usually gains less."
+    return (
+        f"{step} lowered the error by {gain:.0%}, so more lab work {outlook}. The next doubling usually "
+        "gains less."
+    )
 
 
 def intervals(model: Model) -> str:
@@ -65,7 +68,8 @@ def methods(model: Model, scoring: str) -> str:
     return (
         f"{model.target} was modelled from {model.level} reflectance in {len(model.bands)} bands "
         f"({describe(model.wavelengths)}){covariates} of {record['samples']} samples, with the method "
-        f"'{model.method}'{f' ({chosen})' if chosen else ''}. {scoring} R² is 1 − SSE/SST of the pooled held-out "
-        "predictions, and confidence intervals come from 1,000 bootstrap resamples. The 90% prediction intervals "
-        f"are conformal, from the held-out errors. Software: {versions}; random seed {record['seed']}."
+        f"'{model.method}'{f' ({chosen})' if chosen else ''}. {scoring} R² is 1 − SSE/SST of the pooled "
+        "held-out predictions, and confidence intervals come from 1,000 bootstrap resamples. The 90% "
+        f"prediction intervals are conformal, from the held-out errors. Software: {versions}; random seed "
+        f"{record['seed']}."
     )
