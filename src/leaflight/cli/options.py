@@ -17,6 +17,9 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing outp
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The seed of everything random.")]
 Level = Annotated[str | None, Option(metavar="leaf|canopy", help="What was scanned.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.leaflight file.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler, such as tcp://127.0.0.1:8786.")
+]
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
