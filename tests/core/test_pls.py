@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cross_decomposition import PLSRegression
 
-from leaflight.core.pls import best_count, error_curve, pls
+from leaflight.core.pls import best_count, error_curve, pls, tuned_pls
 
 
 def smooth(n, p, seed=0):
@@ -20,12 +20,12 @@ def test_every_count_and_fold_equals_scikit_learn(shape):
     paths = pls(X, y, 15, masks)
     for fold, count in [(0, 1), (1, 6), (2, 15)]:
         theirs = PLSRegression(count, scale=False).fit(X[masks[fold]], y[masks[fold]])
-        weights, intercept = paths.equation(count, fold)
-        np.testing.assert_allclose(X @ weights + intercept, theirs.predict(X), rtol=1e-8)
+        model = paths.model(y, count, fold)
+        np.testing.assert_allclose(X @ model.weights + model.intercept, theirs.predict(X), rtol=1e-8)
         np.testing.assert_allclose(paths.predictions()[fold, count - 1], theirs.predict(X), rtol=1e-8)
         explained = (theirs.x_scores_**2).sum(axis=0) * theirs.y_loadings_[0] ** 2
         vip = np.sqrt(shape[1] * theirs.x_weights_**2 @ explained / explained.sum())
-        np.testing.assert_allclose(paths.vip(y, count, fold), vip, rtol=1e-6)
+        np.testing.assert_allclose(model.vip, vip, rtol=1e-6)
 
 
 def test_error_curve_equals_refitting():
@@ -50,3 +50,25 @@ def test_past_the_rank_it_is_least_squares(n, p, rank, power):
 
 def test_the_search_passes_a_plateau():
     assert best_count(np.array([5, 3, 3.1, 3.1, 2, 2, 2.5])) == 5
+
+
+@given(st.integers(1, 40), st.integers(0, 40), st.integers(-6, 6))
+def test_many_rows_give_the_same_model_from_their_sums(p, rank, power):
+    X, y = smooth(700, p, rank)
+    X = (0.1 + X[:, :rank] @ np.random.default_rng(p).random((min(rank, p), p))) * 10.0**power
+    labels = np.arange(700) * 5 // 700
+    curve = error_curve(X, y, 12, labels)
+    tuned = tuned_pls(X, y, 12, labels)
+    plain = pls(X, y, 12).model(y, tuned.components)
+    assert curve[tuned.components - 1] == pytest.approx(curve.min(), rel=1e-7)
+    np.testing.assert_allclose(X @ tuned.weights + tuned.intercept, X @ plain.weights + plain.intercept, 1e-7)
+    np.testing.assert_allclose(tuned.vip, plain.vip, atol=1e-5)
+
+
+def test_it_stays_exact_for_forty_components_of_real_spectra(real):
+    spectra = real("leaf/ely_crops")
+    X, y = spectra.values.astype(float), spectra.samples["n_g_m2"].to_numpy(float)
+    theirs = PLSRegression(40, scale=False).fit(X[:150], y[:150]).predict(X)
+    for subsets in (1, 3):  # the second uses the Gram matrix
+        paths = pls(X, y, 40, np.tile(np.arange(len(y)) < 150, (subsets, 1)))
+        np.testing.assert_allclose(paths.predictions()[0, -1], theirs, atol=1e-5)

@@ -7,12 +7,30 @@ gives the same model as NIPALS.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from leaflight.plain import Array
 
 _EXHAUSTED = 1e-13  # scores this small, relative to X, are rounding error: the rank has run out
+_MOST_MOMENTS = 5_000_000  # beyond this, a pass over the folds' XᵀX costs as much as one over X
+
+
+class Equation(NamedTuple):
+    """A model for X as it was given. The squares of ``vip``, each column's importance, average 1."""
+
+    weights: Array
+    intercept: float
+    components: int
+    vip: Array
+
+    @classmethod
+    def of(cls, weights: Array, intercept: float, directions: Array, loadings: Array) -> "Equation":
+        squares = directions**2
+        shares = loadings**2 @ (squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300))
+        vip = np.sqrt(len(shares) * shares / max(shares.sum(), 1e-300))
+        return cls(weights, float(intercept), max(int(np.count_nonzero(loadings)), 1), vip)
 
 
 @dataclass(frozen=True)
@@ -27,11 +45,6 @@ class Paths:
     loadings: Array  # subsets × components, of the target
     rotations: Array  # what gives the scores: weights of the columns or, if ``dual``, of the rows
     dual: bool
-
-    @property
-    def rank(self) -> int:
-        """How many components the first subset allowed; at least 1."""
-        return max(int(np.count_nonzero(self.loadings[0])), 1)
 
     def predictions(self) -> Array:
         """Subsets × component counts × samples, for the rows left out too."""
@@ -48,20 +61,14 @@ class Paths:
         total = (self.loadings[subsets, None, :components] @ self.rotations[subsets, :components])[:, 0]
         return total @ self.X if self.dual else total
 
-    def equation(self, components: int, subset: int = 0) -> tuple[Array, float]:
-        """One subset's coefficients and intercept, for X as it was given."""
+    def model(self, y: Array, components: int, subset: int = 0) -> Equation:
+        """One subset's model, with fewer components where its rank ran out."""
+        mask, loadings = self.masks[subset], self.loadings[subset, :components]
         weights = self.coefficients(components, slice(subset, subset + 1))[0]
-        centre = self.centre + self.masks[subset] @ self.X / self.masks[subset].sum()
-        return weights, float(self.means[subset] - centre @ weights)
-
-    def vip(self, y: Array, components: int, subset: int = 0) -> Array:
-        """Each column's variable importance in projection; their squares average 1."""
-        loadings = self.loadings[subset, :components]
+        intercept = self.means[subset] - (self.centre + mask @ self.X / mask.sum()) @ weights
         steps = self.scores[subset, :components] * loadings[:, None]
-        residuals = (y - self.means[subset] - np.cumsum(steps, axis=0) + steps) * self.masks[subset]
-        squares = (residuals @ self.X) ** 2
-        shares = loadings**2 @ (squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300))
-        return np.sqrt(len(shares) * shares / max(shares.sum(), 1e-300))
+        residuals = (y - self.means[subset] - np.cumsum(steps, axis=0) + steps) * mask
+        return Equation.of(weights, intercept, residuals @ self.X, loadings)
 
 
 def pls(
@@ -99,8 +106,9 @@ def pls(
         t[:] = direction @ gram.T
         least = floor**2 * np.vecdot(direction, direction)
         t -= np.vecdot(t, shares)[:, None]
-        for _ in range(2 if k else 0):  # a second pass removes what rounding left of the first
-            new -= ((t * masks)[:, None] @ scores[:, :k].mT @ state[:, :k])[:, 0]
+        # In exact arithmetic only the last scores overlap the new. The second pass removes rounding error.
+        for earlier in (slice(k - 1, k), slice(k)) if k else ():
+            new -= ((t * masks)[:, None] @ scores[:, earlier].mT @ state[:, earlier])[:, 0]
         length = np.vecdot(t * masks, t)
         new /= np.sqrt(np.where(length > least, length, np.inf))[:, None]
         loadings[:, k] = np.vecdot(t, residuals)
@@ -123,7 +131,52 @@ def best_count(errors: Array) -> int:
     return int(np.argmax(errors <= errors.min() * (1 + 1e-9))) + 1
 
 
-def tuned_pls(X: Array, y: Array, components: int, labels: Array) -> tuple[Paths, int]:
-    """The fit to all rows, as subset 0, and the component count that cross-validates best."""
-    paths = pls(X, y, components, np.vstack([np.ones(len(y)), training_masks(labels)]))
-    return paths, best_count(paths.held_out_errors(y)[: paths.rank])
+def tuned_pls(X: Array, y: Array, components: int, labels: Array) -> Equation:
+    """The fit to all rows with the count that cross-validates best, from each sample's fold number."""
+    n, p = X.shape
+    if n > max(500, 2 * p) and (labels.max() + 2) * p * p <= _MOST_MOMENTS:
+        return _tuned_from_moments(X, y, min(components, p), labels)
+    paths = pls(X, y, components, np.vstack([np.ones(n), training_masks(labels)]))
+    return paths.model(y, best_count(paths.held_out_errors(y)))
+
+
+def _tuned_from_moments(X: Array, y: Array, components: int, labels: Array) -> Equation:
+    """With many more rows than columns, X is read once, for each fold's sums of products of (1, y, X)."""
+    origin = np.r_[0, y.mean(), X.mean(axis=0)]
+    held = np.zeros((labels.max() + 2, len(origin), len(origin)))  # subset 0 holds nothing out
+    for fold in range(len(held) - 1):
+        rows = np.flatnonzero(labels == fold)
+        block = np.column_stack([np.ones(len(rows)), y[rows], X[rows]])
+        block -= origin
+        held[fold + 1] = block.T @ block
+    sums = held.sum(axis=0) - held
+    means = sums[:, 0] / sums[:, :1, 0]
+    sums -= means[:, :, None] * sums[:, :1]
+    rounding = np.diagonal(sums[0])[2:] + _EXHAUSTED * len(y) * origin[2:] ** 2
+    directions, loadings, rotations = _steps(sums[:, 2:, 2:], sums[:, 1, 2:], components, rounding)
+    weights = np.cumsum(rotations * loadings[:, :, None], axis=1)
+    offsets = means[:, 1:2, None] - weights @ means[:, 2:, None]
+    # A row's error is this vector times its (1, y, X), so the held-out sums give the squared errors.
+    errors = np.concatenate([offsets, np.full(offsets.shape, -1), weights], axis=2)
+    count = best_count(np.sqrt(np.abs(np.vecdot(errors @ held, errors).sum(axis=0))))
+    intercept = origin[1] + offsets[0, count - 1, 0] - origin[2:] @ weights[0, count - 1]
+    return Equation.of(weights[0, count - 1], intercept, directions[0, :count], loadings[0, :count])
+
+
+def _steps(XX: Array, Xy: Array, components: int, rounding: Array) -> tuple[Array, Array, Array]:
+    """The loop of ``pls``, with each product of scores taken through XᵀX: directions, loadings, rotations."""
+    directions, rotations, images = np.zeros((3, len(XX), components, XX.shape[1]))
+    loadings = np.zeros((len(XX), components))
+    for k in range(components):
+        directions[:, k] = new = Xy
+        for _ in range(2):
+            new = new - (new[:, None] @ images[:, :k].mT @ rotations[:, :k])[:, 0]
+        image = (new[:, None] @ XX)[:, 0]
+        length = np.vecdot(new, image)
+        scale = np.sqrt(np.where(length > _EXHAUSTED * ((Xy**2 + new**2) @ rounding), length, np.inf))[
+            :, None
+        ]
+        rotations[:, k], images[:, k] = new / scale, image / scale
+        loadings[:, k] = np.vecdot(rotations[:, k], Xy)
+        Xy = Xy - loadings[:, k, None] * images[:, k]
+    return directions, loadings, rotations

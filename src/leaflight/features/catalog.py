@@ -76,3 +76,6 @@ CHAINS = {
     "1/log R": "inv-log", "(1/log R)′": "inv-log+d1",
     "√(1/R)": "sqrt-inv", "(√(1/R))′": "sqrt-inv+d1",
 }  # fmt: skip
+
+# What the pair search covers unless told otherwise: reflectance, and the five transforms of maize-tdsi.
+PAIR_TRANSFORMS = ("raw", "centre", "d1", "d2", "detrend", "minmax")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ from leaflight.features.index_table import index_names, table
 from leaflight.features.terms import Terms
 from leaflight.notices import notice
 from leaflight.spectra.bands import Bands, describe, label
-from leaflight.spectra.data import Spectra
+from leaflight.spectra.cleaning import clean
+from leaflight.spectra.data import Spectra, need_spectra
+from leaflight.spectra.replicates import average_replicates
+from leaflight.spectra.screening import reference_scans
 
 Names = str | Sequence[str] | None
 Formulas = Mapping[str, str] | Sequence[str] | str | None
@@ -28,7 +32,7 @@ def indices(spectra: Spectra, names: Names = None, formulas: Formulas = None) ->
     are ``{"mine": "R750 / R705"}`` or ``["mine=R750/R705"]``. An index whose bands the spectra lack is left
     out, and ``attrs["left_out"]`` gives the reason.
     """
-    plan = IndexPlan.of(spectra.bands, names, formulas)
+    plan = IndexPlan.of(need_spectra(spectra).bands, names, formulas)
     values = plan.op()(spectra.values)
     frame = pd.DataFrame(values, spectra.samples.index, list(plan.formulas), copy=False)
     for note in plan.notes():
@@ -37,6 +41,25 @@ def indices(spectra: Spectra, names: Names = None, formulas: Formulas = None) ->
         notice(f"Some values of {listing(blank)} are blank: a band is missing, or the formula is undefined.")
     frame.attrs["left_out"] = plan.left_out
     return frame
+
+
+def sample_indices(
+    spectra: Spectra, names: Names = None, formulas: Formulas = None, cleaning: dict[str, Any] | None = None
+) -> pd.DataFrame:
+    """A row per sample: its own columns, then the indices of the mean of its scans.
+
+    Panel and dark scans never enter a mean. ``cleaning`` holds arguments of ``clean``, to do all that it does.
+    """
+    if cleaning is None:
+        reasons = spectra.scans["excluded"]
+        reasons = reasons.where(reasons != "", reference_scans(spectra))
+        spectra = average_replicates(spectra.replace(scans=spectra.scans.assign(excluded=reasons)))
+    else:
+        spectra = clean(spectra, keep_all=True, **cleaning)
+    values, samples = indices(spectra, names, formulas), spectra.samples
+    if (reasons := spectra.scans["excluded"]).ne("").any():
+        samples = samples.assign(excluded=reasons.to_numpy())
+    return pd.concat([samples.rename(columns={name: f"{name}_input" for name in values}), values], axis=1)
 
 
 def index_op(names: Names, bands: Bands) -> BandFormulas:
@@ -61,9 +84,8 @@ class IndexPlan:
         left_out = {name: why for name, text in wanted.items() if (why := _obstacle(text, lookup))}
         plan = cls({name: wanted[name] for name in wanted if name not in left_out}, left_out, lookup)
         if not plan.formulas:
-            raise NotApplicableError(
-                f"No index can be computed from {describe(bands.centres)}: {plan._reasons(4) or 'none named'}."
-            )
+            why = plan._reasons(4) or "none was named"
+            raise NotApplicableError(f"No index can be computed from {describe(bands.centres)}: {why}.")
         return plan
 
     def op(self, names: Sequence[str] | None = None, floor: float | None = None) -> BandFormulas:

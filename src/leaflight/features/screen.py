@@ -39,8 +39,8 @@ def screen(data: Data, max_components: int = 20, folds: int = 5, seed: int = 0) 
 class BestTransform(Transformer):
     """The transform of ``CHAINS`` under which PLS cross-validates best.
 
-    With ``then``, the name of a further step such as ``pca``, it takes the transforms that do at least as well
-    as the raw spectrum, and gives the best of them with that step.
+    With ``then``, the name of a further step such as ``pca``, it takes the transforms that do at least as
+    well as the raw spectrum, and gives the best of them with that step.
     """
 
     then: str | None = None

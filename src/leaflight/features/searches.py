@@ -1,4 +1,4 @@
-"""Selectors that search with many PLS fits: CARS, SCARS, UVE and SPA. Folds and resamples keep groups whole."""
+"""Selectors that search with many PLS fits: CARS, SCARS, UVE and SPA. Their folds keep groups whole."""
 
 from typing import Any
 

@@ -82,8 +82,8 @@ class VIP(Selector):
         check_whole(self, max_components=1, folds=2, seed=0)
         check_within(self, threshold=(0, np.inf))
         labels = fold_labels(len(data), self.folds, data.groups, self.seed)
-        paths, count = tuned_pls(data.X, data.y, self.max_components, labels)
-        return above(paths.vip(data.y, count), self.threshold, "VIP", details)
+        vip = tuned_pls(data.X, data.y, self.max_components, labels).vip
+        return above(vip, self.threshold, "VIP", details)
 
 
 def above(values: Array, threshold: float, what: str, details: dict[str, Any]) -> Array:

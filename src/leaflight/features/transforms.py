@@ -115,7 +115,7 @@ def local_polynomial(nm: Array, window: int, order: int, derivative: int) -> spe
 
 
 class Curve(Transform):
-    """A root, base-10 logarithm or reciprocal of each value, or one of those of another, as in ``log-inv``."""
+    """A root, base-10 logarithm or reciprocal of each value, or two of those in turn, as in ``log-inv``."""
 
     function: str = "log"
 

@@ -30,11 +30,10 @@ class PLSR(Regressor):
         check_whole(self, n_components=1, max_components=1, folds=2, seed=0)
         if self.n_components is None:
             labels = fold_labels(len(data), self.folds, data.groups, self.seed)
-            paths, count = tuned_pls(data.X, data.y, self.max_components, labels)
+            model = tuned_pls(data.X, data.y, self.max_components, labels)
         else:
-            paths = pls(data.X, data.y, self.n_components)
-            count = paths.rank
-        return _equation(*paths.equation(count), n_components=count, vip=paths.vip(data.y, count))
+            model = pls(data.X, data.y, self.n_components).model(data.y, self.n_components)
+        return _equation(model.weights, model.intercept, n_components=model.components, vip=model.vip)
 
 
 class Ridge(Regressor):

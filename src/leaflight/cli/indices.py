@@ -1,0 +1,52 @@
+"""``leaflight indices``."""
+
+from typing import Annotated
+
+from typer import Option
+
+from leaflight.cli.cleaning import CleanOptions
+from leaflight.cli.options import OutputFile, Overwrite, with_groups
+from leaflight.cli.source import Source
+from leaflight.features.index_table import SETS, table
+from leaflight.outputs import check_output
+
+
+def _show_table(wanted: bool) -> None:
+    if wanted:
+        for index in table().values():
+            print(f"{index.name:<16}{index.formula}  [{index.purpose}; {index.source}]")
+        print("\nSets:", *(f"  {name:<24}{members}" for name, members in SETS.items()), sep="\n")
+        raise SystemExit(0)
+
+
+@with_groups
+def command(
+    *,
+    source: Source,
+    output: OutputFile = None,
+    names: Annotated[
+        list[str] | None,
+        Option("--index", "-i", metavar="NAMES", help="Indices or sets, as in NDVI,MTCI. Default: all."),
+    ] = None,
+    formula: Annotated[
+        list[str] | None, Option(metavar="NAME=FORMULA", help="Your own index, as in 'mine=R750/R705-1'.")
+    ] = None,
+    show: Annotated[
+        bool, Option("--list", callback=_show_table, is_eager=True, help="List the indices and stop.")
+    ] = False,
+    clean: Annotated[
+        bool, Option("--clean", help="Clean the spectra as fit does. The next four options imply it.")
+    ] = False,
+    cleaning: CleanOptions,
+    overwrite: Overwrite = False,
+) -> None:
+    """Compute vegetation indices: a row per sample and a column per index."""
+    if output:
+        check_output(output, overwrite, source.inputs())
+
+    from leaflight.features.indices import sample_indices
+    from leaflight.io.writing import write_table
+
+    settings = cleaning.settings()
+    wanted = clean or any(value is not None for value in settings.values())
+    write_table(sample_indices(source.read(), names or None, formula, settings if wanted else None), output)

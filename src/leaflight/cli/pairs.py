@@ -1,0 +1,53 @@
+"""``leaflight pairs``."""
+
+from typing import Annotated
+
+from typer import Option
+
+from leaflight.cli.cleaning import CleanOptions
+from leaflight.cli.options import OutputFolder, Overwrite, Seed, with_groups
+from leaflight.cli.source import Source
+from leaflight.cli.training import Target, TrainOptions
+from leaflight.features.catalog import PAIR_TRANSFORMS
+from leaflight.notices import log
+from leaflight.outputs import check_output
+
+_TRANSFORMS = ",".join(PAIR_TRANSFORMS)
+
+
+@with_groups
+def command(
+    *,
+    target: Target,
+    output: OutputFolder,
+    source: Source,
+    training: TrainOptions,
+    cleaning: CleanOptions,
+    transforms: Annotated[
+        str, Option(metavar="NAMES", help="The transforms to search, chains such as log+d1 too.")
+    ] = _TRANSFORMS,
+    types: Annotated[
+        str, Option(metavar="NAMES", help="DI is a - b, RI a / b, and NDI (a - b) / (a + b).")
+    ] = "DI,RI,NDI",
+    count: Annotated[int, Option(min=1, help="How many pairs to list.")] = 50,
+    apart: Annotated[
+        float, Option(min=0, metavar="NM", help="Of pairs with both bands this close, list only the best.")
+    ] = 50,
+    folds: Annotated[int, Option(min=2, help="The folds in which the search is repeated and scored.")] = 5,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Search every two bands for the best index of a lab value, and score that search."""
+    check_output(output, overwrite, folder=True)
+
+    from leaflight.model.pairs import pairs
+    from leaflight.report.pairs import write_pairs
+
+    options = training.settings() | cleaning.settings()
+    search = pairs(
+        source.read(), target, count=count, transforms=transforms, types=types, apart=apart, folds=folds,
+        seed=seed, **options,
+    )  # fmt: skip
+    write_pairs(search, output, source.inputs())
+    print(search)
+    log.info("Wrote pairs.csv, scores.csv and the heat maps to %s", output)
