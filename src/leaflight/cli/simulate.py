@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from leaflight.cli.options import OutputFile, Overwrite
+from leaflight.cli.options import OutputFile, Overwrite, Scheduler
 from leaflight.errors import LeaflightError
 from leaflight.notices import notice
 from leaflight.outputs import check_output
@@ -36,6 +36,7 @@ def command(
     rows: Annotated[int | None, Option(min=1, help="Draw so many rows from the design.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Draw with this seed, not the design's.")] = None,
     show: Annotated[bool, Option("--show", help="Print a named design, to copy and edit.")] = False,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     from leaflight.physics.design import Design, chosen_bands, design_text
@@ -54,7 +55,7 @@ def command(
             raise LeaflightError(f"--rows and --seed apply to a design, but {params} is a table.")
         source = source.replace(None, **changes)
     job = prepare(source, level, chosen_bands(bands, None, sensor), quantity, soil, fapar)
-    write_simulation(job, output)
+    write_simulation(job, output, scheduler)
     if output:
         notice(f"Wrote {job.rows:,} simulated {job.simulator.level} spectra to {output}.")
 

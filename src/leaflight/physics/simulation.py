@@ -1,9 +1,9 @@
 """``simulate``: parameters or a design in, spectra out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -87,23 +87,35 @@ class Job:
         spectra = self.simulator(values, cover)
         if isinstance(self.source, Design):
             self.source.add_noise(spectra, start)
-        numbers = {name: values[name] for name in PARAMETERS if name in values}
-        if cover is not None:
-            # Verhoef's own approximation of the mean angle.
-            numbers["ala"] = np.where(
-                values["verhoef"], 45 - 360 / np.pi**2 * values["lidf_a"], values["lidf_a"]
-            )
-            numbers |= {"ccc": values["cab"] * values["lai"] / 100, "fcover": cover}
+        results = {} if cover is None else {"fcover": cover}
         if self.light:
-            numbers["fapar"] = _fapar(self.light, values)
-        ids = pd.RangeIndex(start, stop) if self.ids is None else self.ids[start:stop]
-        samples = pd.DataFrame(np.array(list(numbers.values())).T, ids, list(numbers), copy=False)
+            results["fapar"] = _fapar(self.light, values)
+        return _Simulated(spectra, self.simulator.bands, partial(self._samples, values, results, start, stop))
+
+    def _samples(self, values: Values, results: Values, start: int, stop: int) -> pd.DataFrame:
+        ids = (pd.RangeIndex(start, stop) if self.ids is None else self.ids[start:stop]).astype(str)
+        columns: dict[str, Any] = {} if self.carried is None else dict(self.carried[start:stop].set_axis(ids))
         for name, mask in (("model", "pro"), ("lidf", "verhoef")):
             if mask in values:
-                samples[name] = _words(name).take(values[mask].astype(np.intp))
-        if self.carried is not None:
-            samples = pd.concat([self.carried.iloc[start:stop].set_axis(ids), samples], axis=1)
-        return Spectra(spectra, self.simulator.bands, samples, notes=["These spectra are simulated."])
+                columns[name] = pd.Series(CHOICES[name]).array.take(values[mask].astype(np.intp))
+        columns |= {name: values[name] for name in PARAMETERS if name in values}
+        if self.simulator.level == "canopy":
+            verhoefs = 45 - 360 / np.pi**2 * values["lidf_a"]  # his own approximation of the mean angle
+            columns["ala"] = np.where(values["verhoef"], verhoefs, values["lidf_a"])
+            columns["ccc"] = values["cab"] * values["lai"] / 100
+        return pd.DataFrame(columns | results, ids.rename("id"))
+
+
+class _Simulated(Spectra):
+    """Builds ``samples`` on first use: for one spectrum, that takes longer than the physics."""
+
+    def __init__(self, values: Array, bands: Bands, build: Callable[[], pd.DataFrame]) -> None:
+        self.values, self.bands, self._build = values, bands, build
+        self.notes, self._scans = ["These spectra are simulated."], None
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:  # type: ignore[override]
+        return self._build()
 
 
 def prepare(
@@ -138,11 +150,6 @@ def _whole_range(level: str, output: str | None) -> Simulator:
     return Simulator(level, output=output)
 
 
-@cache
-def _words(name: str) -> Any:
-    return pd.Series(CHOICES[name]).array
-
-
 def load_parameters(params: Any, level: str | None) -> Any:
     """A ``Design``, or columns by name."""
     if isinstance(params, str | Path) and Path(params).suffix.lower() not in ("", ".toml"):
@@ -170,7 +177,9 @@ def _from_table(table: Any, level: str, check: bool) -> tuple[Values, pd.Index |
     framed = isinstance(table, pd.DataFrame)
     if framed and table.columns.has_duplicates:
         raise LeaflightError(f"The column {listing(table.columns[table.columns.duplicated()])} is repeated.")
-    given, others = by_parameter(table, level)
+    # Taking a DataFrame apart column by column is slow.
+    numeric = framed and len(table) < 1000 and (block := table.to_numpy()).dtype == float
+    given, others = by_parameter(dict(zip(table, block.T, strict=True)) if numeric else table, level)
     if others and not given:
         raise LeaflightError(
             f"None of {listing(others)} is a {level} parameter: {listing(names_at(level), 30)}."

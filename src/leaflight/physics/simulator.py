@@ -103,9 +103,11 @@ class Simulator:
         if soil is not None:
             constants["dry"], constants["wet"] = _own_soil(soil, self.bands, GRID[self._needed])
         self._brightest = constants["dry"].max(), constants["wet"].max()
-        self._tiles = np.empty(-(-len(self._needed) // transfer.WIDTH), transfer.TILE)
+        self._tiles = _aligned(transfer.TILE, -(-len(self._needed) // transfer.WIDTH))
         for name, column in constants.items():
             self._tiles[name] = np.resize(column, (len(self._tiles), transfer.WIDTH))
+        pigments = sum(self._tiles[name] for name in ("cab", "car", "ant", "cbrown"))
+        self._tiles["pigmented"] = np.any(pigments, axis=1)
 
     def __call__(self, values: Values, cover: Array | None = None) -> Array:
         """Float32 spectra from the result of ``inputs.complete``. ``cover`` receives the cover fraction."""
@@ -144,10 +146,10 @@ class Simulator:
         refuse_rows(peak > 1 + 1e-6, "rsoil makes the soil reflect more than all the light", advice)
 
 
-def _aligned(kind: Any) -> Array:
-    """One record that starts on a cache line, so that no vector straddles two."""
-    raw = np.zeros(kind.itemsize + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][: kind.itemsize].view(kind)
+def _aligned(kind: Any, count: int = 1) -> Array:
+    """Records that start on a cache line, so that no vector straddles two."""
+    raw = np.empty(count * kind.itemsize + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][: count * kind.itemsize].view(kind)
 
 
 def _sampling(bands: Bands) -> tuple[Array, tuple[Array, Array, Array] | None]:
@@ -175,6 +177,6 @@ def _own_soil(soil: Spectra, bands: Bands, wavelengths: Array) -> tuple[Array, A
     spectra = np.array([np.interp(wavelengths, soil.wavelengths, row) for row in soil.values])
     if spectra.min() < 0 or spectra.max() > 1:
         raise LeaflightError(
-            f"Soil reflectance runs from {spectra.min():.3g} to {spectra.max():.3g}, but must lie from 0 to 1."
+            f"Soil reflectance runs from {spectra.min():.3g} to {spectra.max():.3g}, not within 0 to 1."
         )
     return spectra[0], spectra[-1]

@@ -11,6 +11,7 @@ from leaflight.errors import LeaflightError
 from leaflight.io.writing import write_table
 from leaflight.notices import progress
 from leaflight.outputs import PathArg, whole_file
+from leaflight.parallel import map_blocks
 from leaflight.physics.design import BLOCK, NOISE_ROWS
 from leaflight.physics.simulation import Job
 
@@ -28,14 +29,18 @@ def chunk(job: Job, number: int) -> pa.Table:
     """One chunk of the table, which depends on nothing but these arguments."""
     size = chunk_rows(job)
     spectra = job.run(number * size, min((number + 1) * size, job.rows))
-    samples = pa.Table.from_pandas(spectra.samples.reset_index(), preserve_index=False, nthreads=1)
+    frame = spectra.samples.reset_index()
+    frame = frame.astype({name: "string" for name in frame if frame[name].dtype == object})
+    samples = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
     bands = np.ascontiguousarray(spectra.values.T)
     return pa.table([*samples.columns, *bands], [*samples.column_names, *spectra.bands.labels()])
 
 
-def write_simulation(job: Job, path: PathArg | None) -> None:
+def write_simulation(job: Job, path: PathArg | None, scheduler: str | None = None) -> None:
     """Write Parquet chunk by chunk, or another kind of table at once."""
     if path is None or Path(path).suffix.lower() != ".parquet":
+        if scheduler:
+            raise LeaflightError("With --scheduler, name an output that ends in .parquet.")
         if job.rows * (len(job.simulator.bands) + 25) > _VALUES_IN_A_SHEET:
             raise LeaflightError(
                 f"{job.rows:,} spectra of {len(job.simulator.bands):,} bands are too many for a text file or a "
@@ -44,11 +49,11 @@ def write_simulation(job: Job, path: PathArg | None) -> None:
         write_table(job.run(0, job.rows).to_frame(samples=True), path)
         return
     count = -(-job.rows // chunk_rows(job))
-    chunks = progress(map(partial(chunk, job), range(count)), "Simulating", count)
+    chunks = progress(map_blocks(partial(chunk, job), range(count), scheduler), "Simulating", count)
     first = next(chunks)
     # Spectra neither repeat nor compress, and the statistics of thousands of columns would fill the memory.
     options = {"use_dictionary": ["model", "lidf"], "write_statistics": False}
     with whole_file(path) as file, parquet.ParquetWriter(file, first.schema, **options) as writer:
         writer.write_table(first)
         for table in chunks:
-            writer.write_table(table.cast(first.schema))
+            writer.write_table(table)

@@ -1,18 +1,19 @@
 """Runs of rows on all cores."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from leaflight.parallel import cores
+
 
 def in_threads(job: Callable[[slice], object], rows: int, step: int) -> None:
-    """Call ``job`` on each run of ``step`` rows, on as many threads as ``NUMBA_NUM_THREADS`` or the cores."""
+    """Call ``job`` on each run of ``step`` rows. A caller that is itself one of a pool gets no more threads."""
     parts = [slice(start, start + step) for start in range(0, rows, step)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(len(parts), int(os.environ.get("NUMBA_NUM_THREADS", cores)))
-    if threads <= 1:
-        for part in parts:
-            job(part)
+    if len(parts) > 1 and threading.current_thread() is threading.main_thread():
+        with ThreadPoolExecutor(min(cores(), int(os.environ.get("NUMBA_NUM_THREADS", 1024)))) as pool:
+            list(pool.map(job, parts))
         return
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(job, parts))
+    for part in parts:
+        job(part)

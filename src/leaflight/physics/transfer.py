@@ -19,24 +19,39 @@ REFLECTED, TRANSMITTED, LEAF_ABSORBED, TO_VIEW, TO_SKY, ABSORBED = range(6)
 
 SCENE = np.dtype([(name, "f4") for name in ("N", *ABSORBERS, "psoil", "rsoil", "skyl")])
 # t12, t21: the surface's transmittance inwards and outwards; cone: that for the lamp's 40°, over t12.
-TILE = np.dtype(
-    [(name, "f4", WIDTH) for name in (*ABSORBERS, "t12", "t21", "cone", "dry", "wet", "sun", "sky")]
-)
+_CONSTANTS = (*ABSORBERS, "t12", "t21", "cone", "dry", "wet", "sun", "sky")
+TILE = np.dtype([*((name, "f4", WIDTH) for name in _CONSTANTS), ("pigmented", "?"), ("padding", "S63")])
 _LEAF = ("k", "theta", "u", "t", "a", "b", "rho", "tau", "absorbed")
-_LAYER = ("m", "e", "e1", "rdd", "tdd", "rsd", "tsd", "rdo", "tdo", "rso")
+_LAYER = (
+    "m",
+    "deep",
+    "open",
+    "even",
+    "odd",
+    "e",
+    "e1",
+    "echo",
+    "rdd",
+    "tdd",
+    "rsd",
+    "tsd",
+    "rdo",
+    "tdo",
+    "rso",
+)
 WORK = np.dtype([(name, "f4", WIDTH) for name in (*_LEAF, *_LAYER, "out")])
 
 F = np.float32
 ZERO, HALF, ONE, TWO = F(0), F(0.5), F(1), F(2)
 _LN2 = F(math.log(2))
 _ROUND = F(1.5 * 2**23)  # adding it leaves a rounded integer in the low bits
+_OPAQUE = F(40)  # deeper than this nothing changes, but powers would overflow
 _LEAST_ABSORPTANCE = F(3e-5)  # below this, 4SAIL's 0/0 at no absorption costs more digits than the floor
 
 
 @helper
 def _decay(x: Any) -> tuple[Any, Any]:
-    """exp(-x) and 1 - exp(-x) for x >= 0, each to float32's relative precision."""
-    x = x if x < F(60) else F(60)
+    """exp(-x) and 1 - exp(-x) for x from 0 to ``_OPAQUE``, each to float32's relative precision."""
     shifted = F(_ROUND - x * F(1 / _LN2))
     f = -x - (shifted - _ROUND) * _LN2
     scale = np.int32((shifted.view(np.int32) + 127) << 23).view(np.float32)
@@ -61,10 +76,14 @@ def _plate(scene: Any, tile: Any, work: Any) -> None:
     """One absorbing plate with rough faces (Allen et al. 1969): its r, t and absorptance."""
     per_plate = ONE / scene.N
     for i in range(WIDTH):
-        k = scene.cab * tile.cab[i] + scene.car * tile.car[i] + scene.ant * tile.ant[i]
-        k += scene.cbrown * tile.cbrown[i] + scene.cw * tile.cw[i] + scene.cm * tile.cm[i]
-        k = (k + scene.prot * tile.prot[i] + scene.cbc * tile.cbc[i]) * per_plate + F(1e-10)
-        work.k[i] = k = k if k < F(40) else F(40)
+        k = F(1e-10) + scene.cw * tile.cw[i] + scene.cm * tile.cm[i]
+        work.k[i] = k + scene.prot * tile.prot[i] + scene.cbc * tile.cbc[i]
+    for i in range(WIDTH if tile.pigmented else 0):
+        k = work.k[i] + scene.cab * tile.cab[i] + scene.car * tile.car[i]
+        work.k[i] = k + scene.ant * tile.ant[i] + scene.cbrown * tile.cbrown[i]
+    for i in range(WIDTH):
+        k = work.k[i] * per_plate
+        work.k[i] = k = k if k < _OPAQUE else _OPAQUE
         work.theta[i], work.u[i] = _decay(k)
     for i in range(WIDTH):
         # The interior transmits 2 E3(k) = exp(-k) q / (q + p), a minimax fit that is good to 6e-7.
@@ -74,96 +93,101 @@ def _plate(scene: Any, tile: Any, work: Any) -> None:
         q = F(0.213080456) + k * (F(0.96510569) + k * (ONE + k * F(0.204829054)))
         q = F(5.85602798e-8) + k * (F(7.73948129e-5) + k * (F(0.00999218887) + k * q))
         whole, through, stopped = q + p, q * work.theta[i], p + q * work.u[i]
-        back = (ONE - tile.t21[i]) * through
-        entering = tile.t12[i] / ((whole - back) * (whole + back))
-        work.t[i] = entering * tile.t21[i] * through * whole
-        work.absorbed[i] = entering * stopped * (whole + back)
+        leaving = tile.t21[i] * through
+        back = through - leaving
+        entering = tile.t12[i] / (whole - back)
+        work.t[i] = entering * leaving * (whole / (whole + back))
+        work.absorbed[i] = entering * stopped
 
 
 @helper
 def _leaf(scene: Any, tile: Any, work: Any) -> None:
     """A pile of N plates (Stokes 1862), lit within 40° of the normal: rho, tau and absorptance."""
     for i in range(WIDTH):
-        t, absorbed = work.t[i], work.absorbed[i]
-        r = ONE - t - absorbed
-        dark, bright = absorbed * (absorbed + TWO * t), absorbed * (absorbed + TWO * r)
-        root = np.sqrt(dark * (TWO - absorbed) * (absorbed + TWO * r))
-        half = HALF / (r * t)
-        work.a[i], work.b[i] = (dark + root) * t * half, (bright + root) * r * half
+        absorbed, two_t = work.absorbed[i], work.t[i] + work.t[i]
+        forward = absorbed + two_t  # 1 - r + t
+        backward, dark = TWO - forward, absorbed * forward
+        root = np.sqrt(dark * backward * (TWO - absorbed))
+        work.a[i], work.b[i] = (dark + root) / (backward - absorbed), (absorbed * backward + root) / two_t
     for i in range(WIDTH):
-        work.b[i] = scene.N * _log1p(work.b[i])
+        depth = scene.N * _log1p(work.b[i])
+        work.b[i] = depth if depth < _OPAQUE else _OPAQUE
     for i in range(WIDTH):
         b, b1 = _decay(work.b[i])
         a1 = work.a[i]
-        a = ONE + a1
-        scale = tile.cone[i] / ((a1 + b1) * (a + b))
-        work.rho[i] = ONE - tile.cone[i] + scale * a * b1 * (ONE + b)
-        work.tau[i] = scale * b * a1 * (a + ONE)
-        work.absorbed[i] = scale * a1 * b1 * (a1 + b1)
+        share = tile.cone[i] * a1 / (ONE + a1 + b)
+        work.absorbed[i] = absorbed = share * b1
+        work.tau[i] = tau = share * b * (a1 + TWO) / (a1 + b1)
+        work.rho[i] = ONE - tau - absorbed
 
 
 @helper
 def _crossing(k: Any, gap: Any, m: Any, e: Any, lai: Any) -> Any:
     """(exp(-m lai) - exp(-k lai)) / (k - m), by its series where real spectra cross k = m."""
-    d = (k - m) * lai
-    d2 = d * d
-    series = HALF * lai * (e + gap) * (ONE - d2 * (F(1 / 12) - d2 * F(1 / 120)))
-    return (e - gap) / (k - m) if d2 > F(0.04) else series
+    x, c0 = k - m, lai * gap
+    d, c1, c2, c3, c4 = x * lai, c0 * HALF, c0 * F(1 / 6), c0 * F(1 / 24), c0 * F(1 / 120)
+    return (e - gap) / x if abs(d) > F(0.15) else c0 + d * (c1 + d * (c2 + d * (c3 + d * c4)))
 
 
 @helper
 def _layer(canopy: Any, work: Any) -> None:
     """The leaves over a black ground, from sun (s) or diffuse light (d) to diffuse light or the view (o)."""
-    lai, ks, ko, bf, tss, too = canopy.lai, canopy.ks, canopy.ko, canopy.bf, canopy.tss, canopy.too
+    lai, ks, ko, tss, too = canopy.lai, canopy.ks, canopy.ko, canopy.tss, canopy.too
     for i in range(WIDTH):
         absorbed = work.absorbed[i] if work.absorbed[i] > _LEAST_ABSORPTANCE else _LEAST_ABSORPTANCE
-        work.absorbed[i] = absorbed
-        work.m[i] = m = np.sqrt(absorbed * (ONE + bf * (work.rho[i] - work.tau[i])))
-        work.e[i], work.e1[i] = _decay(m * lai)
+        skew = canopy.bf * (work.rho[i] - work.tau[i])
+        work.m[i] = m = np.sqrt(absorbed + absorbed * skew)
+        # The reflectance of an infinitely deep canopy, and 1 less its square.
+        scattered, twice = ONE - absorbed, m + m
+        per_loss = ONE / (ONE + absorbed + skew + twice)
+        work.deep[i] = deep = (scattered + skew) * per_loss
+        work.open[i] = (twice + twice) * per_loss
+        work.even[i], work.odd[i] = scattered + scattered * deep, HALF * (skew - skew * deep)
     for i in range(WIDTH):
-        rho, tau, m, e, e1 = work.rho[i], work.tau[i], work.m[i], work.e[i], work.e1[i]
-        mean, skew = HALF * (ONE - work.absorbed[i]), HALF * bf * (rho - tau)
-        per_loss = ONE / (mean + skew + work.absorbed[i] + m)
-        deep, open_ = (mean + skew) * per_loss, TWO * m * per_loss  # an infinite canopy's r, and 1 - r²
-        echo, deep_e = e1 * (ONE + e), deep * e
-        bounces = ONE / (open_ + deep * deep * echo)
-        even, odd = mean * (ONE + deep), skew * (ONE - deep)
-        ps, qs, po, qo = ks * even - odd, ks * even + odd, ko * even - odd, ko * even + odd
+        depth = work.m[i] * lai
+        work.e[i], work.e1[i] = _decay(depth if depth < _OPAQUE else _OPAQUE)
+    for i in range(WIDTH):
+        m, e, e1, deep, even, odd = work.m[i], work.e[i], work.e1[i], work.deep[i], work.even[i], work.odd[i]
+        echo, deep_e = deep * (e1 + e1 * e), deep * e
+        bounces = ONE / (work.open[i] + deep * echo)
+        sun, view = HALF * ks * even, HALF * ko * even
+        ps, qs, po, qo = sun - odd, (sun + odd) / (ks + m), view - odd, (view + odd) / (ko + m)
         js, jo = _crossing(ks, tss, m, e, lai), _crossing(ko, too, m, e, lai)
-        per_both = ONE / ((ks + m) * (ko + m))
-        per_s, per_o = (ko + m) * per_both, (ks + m) * per_both
-        down_s, up_s = ps * js, qs * (e1 + e * canopy.shaded) * per_s
-        down_o, up_o = po * jo, qo * (e1 + e * canopy.hidden) * per_o
-        work.rdd[i], work.tdd[i] = deep * echo * bounces, open_ * e * bounces
+        down_s, up_s = ps * js, qs * (e1 + e * canopy.shaded)
+        down_o, up_o = po * jo, qo * (e1 + e * canopy.hidden)
+        work.rdd[i], work.tdd[i] = echo * bounces, work.open[i] * e * bounces
         work.tsd[i], work.rsd[i] = (down_s - deep_e * up_s) * bounces, (up_s - deep_e * down_s) * bounces
         work.tdo[i] = tdo = (down_o - deep_e * up_o) * bounces
         work.rdo[i] = rdo = (up_o - deep_e * down_o) * bounces
-        gs, go = (canopy.z - too * js) * per_o, (canopy.z - tss * jo) * per_s
-        multiple = (qo * ps * gs + po * qs * go - deep * (rdo * up_s + tdo * down_s)) / open_
-        work.rso[i] = canopy.once_rho * rho + canopy.once_tau * tau + multiple
+        multiple = qo * ps * (canopy.z - too * js) + po * qs * (canopy.z - tss * jo)
+        multiple = (multiple - deep * (rdo * up_s + tdo * down_s)) / work.open[i]
+        work.rso[i] = multiple + canopy.once_rho * work.rho[i] + canopy.once_tau * work.tau[i]
 
 
 @helper
 def _over_soil(scene: Any, canopy: Any, tile: Any, work: Any, quantity: int) -> None:
     """The layer over a Lambertian soil, under the sun and the sky in their shares."""
-    tss, too = canopy.tss, canopy.too
+    tss, too, skyl = canopy.tss, canopy.too, scene.skyl
     dry, wet = scene.rsoil * scene.psoil, scene.rsoil * (ONE - scene.psoil)
     for i in range(WIDTH):
         soil = dry * tile.dry[i] + wet * tile.wet[i]
-        rdd, tdd, tsd, tdo = work.rdd[i], work.tdd[i], work.tsd[i], work.tdo[i]
-        bounces = ONE / (ONE - soil * rdd)
+        returned = soil * work.rdd[i]
+        work.echo[i] = echo = soil / (ONE - returned)
+        paths = (tss + work.tsd[i]) * work.tdo[i] + (work.tsd[i] + tss * returned) * too
+        work.out[i] = work.rso[i] + soil * canopy.tsso + echo * paths
+    if quantity == TO_VIEW and skyl == 0:
+        return
+    for i in range(WIDTH):
+        echo, tdd, sunlight = work.echo[i], work.tdd[i], tss + work.tsd[i]
         if quantity == TO_VIEW:
-            paths = (tss + tsd) * tdo + (tsd + tss * soil * rdd) * too
-            direct = work.rso[i] + soil * (canopy.tsso + bounces * paths)
-            diffuse = work.rdo[i] + soil * bounces * tdd * (tdo + too)
+            direct, diffuse = work.out[i], work.rdo[i] + echo * tdd * (work.tdo[i] + too)
         else:
-            direct = work.rsd[i] + soil * bounces * tdd * (tsd + tss)
-            diffuse = rdd + soil * bounces * tdd * tdd
+            direct, diffuse = work.rsd[i] + echo * tdd * sunlight, work.rdd[i] + echo * tdd * tdd
             if quantity == ABSORBED:
-                direct = ONE - direct - (ONE - soil) * bounces * (tss + tsd)
-                diffuse = ONE - diffuse - (ONE - soil) * bounces * tdd
-        sky = scene.skyl * tile.sky[i]
-        work.out[i] = direct + (diffuse - direct) * sky / (sky + (ONE - scene.skyl) * tile.sun[i])
+                into_soil = ONE + echo * (work.rdd[i] - ONE)
+                direct, diffuse = ONE - direct - into_soil * sunlight, ONE - diffuse - into_soil * tdd
+        sky = skyl * tile.sky[i]
+        work.out[i] = direct + (diffuse - direct) * sky / (sky + (ONE - skyl) * tile.sun[i])
 
 
 @helper
@@ -175,7 +199,7 @@ def _copy(values: Any, out: Any, start: int) -> None:
 
 @kernel
 def spectra(scenes: Any, canopies: Any, tiles: Any, quantity: int, scratch: Any, out: Any) -> None:
-    """Fill ``out``, scenes × wavelengths. ``scratch`` is one ``WORK`` record; a leaf needs no ``canopies``."""
+    """Fill ``out``, scenes × wavelengths. ``scratch`` is one ``WORK`` record. Leaves need no canopies."""
     work = scratch[0]
     for row in range(len(scenes)):
         scene = scenes[row]
@@ -203,7 +227,7 @@ def _dot(values: Any, weights: Any) -> Any:
 
 @kernel
 def average(fine: Any, first: Any, edges: Any, weights: Any, out: Any) -> None:
-    """Band ``b`` of ``out`` is ``fine``, from column ``first[b]`` on, times ``weights[edges[b]:edges[b+1]]``."""
+    """Each band of ``out`` weighs ``fine`` from its ``first`` column on, by its run of ``weights``."""
     for row in range(len(out)):
         for band in range(len(first)):
             out[row, band] = _dot(fine[row, first[band] :], weights[edges[band] : edges[band + 1]])

@@ -1,0 +1,17 @@
+"""``leaflight demo``."""
+
+from pathlib import Path
+
+from leaflight.cli.options import OutputFolder, Overwrite, Seed
+from leaflight.outputs import check_output
+
+
+def command(output: OutputFolder = Path("demo"), seed: Seed = 0, overwrite: Overwrite = False) -> None:
+    """Run the whole job on a simulated wheat trial: scans and lab sheet, fit, map."""
+    check_output(output, overwrite, folder=True)
+
+    from leaflight.demo.run import run_demo
+
+    model = run_demo(output, seed)
+    print(f"{model.target}, on simulated data: {model.verdict.headline} {model.verdict.detail}")
+    print(f"Open {output / 'fit' / 'report.html'}. {output / 'README.txt'} describes the other files.")

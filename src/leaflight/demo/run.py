@@ -1,0 +1,25 @@
+"""The whole job on the simulated trial."""
+
+from pathlib import Path
+
+from leaflight.demo.files import write_inputs
+from leaflight.io.reading import read
+from leaflight.model.fitted import Model
+from leaflight.model.fitting import fit
+from leaflight.notices import log
+from leaflight.outputs import whole_folder
+from leaflight.report.model_report import write_report
+
+TARGET = "cab"
+
+
+def run_demo(folder: Path, seed: int = 0) -> Model:
+    """Write the trial's files, fit chlorophyll, and map it."""
+    log.info("Simulating a wheat nitrogen trial. None of these data are measurements.")
+    with whole_folder(folder) as staging:
+        write_inputs(staging, seed)
+    spectra = read(folder / "scans", traits=folder / "lab.xlsx", on="plot,date")
+    spectra.notes.insert(0, "These data are simulated by leaflight demo. Real data give larger errors.")
+    model = fit(spectra, TARGET, group="plot", date="date", seed=seed)
+    write_report(model, folder / "fit", overwrite=True)
+    return model
