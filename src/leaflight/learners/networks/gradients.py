@@ -8,7 +8,7 @@ import numpy as np
 
 from leaflight.core.ops.layers import ARCHITECTURES, Weights
 from leaflight.core.ops.networks import NetworkModel
-from leaflight.learners.networks.passes import JaxPass
+from leaflight.learners.networks.passes import JaxPass, compiled
 from leaflight.plain import Array
 
 TOLERANCE = 0.015  # of each sample's distance from the baseline
@@ -73,4 +73,4 @@ def _gradient(kind: str, sizes: tuple[tuple[str, Any], ...]) -> Any:
     def total(X: Array, weights: Weights) -> Any:
         return ARCHITECTURES[kind](JaxPass(weights), X, **dict(sizes)).sum()
 
-    return jax.jit(jax.grad(total))
+    return compiled(jax.grad(total))

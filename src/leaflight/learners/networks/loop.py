@@ -1,5 +1,10 @@
-"""The one training loop, as a pure function for JAX to compile."""
+"""The one training loop, as a pure function for JAX to compile.
 
+Compiling takes about as long as ten small fits, and grows with the number of arrays that a step touches.
+So small weights travel packed in one vector, and NumPy does the shuffling.
+"""
+
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -7,9 +12,10 @@ import jax.numpy as jnp
 import optax
 
 from leaflight.core.ops.layers import ARCHITECTURES, Weights
-from leaflight.learners.networks.passes import JaxPass, TrainingPass, random_bits, scramble
+from leaflight.learners.networks.passes import JaxPass, TrainingPass
 
 ADAM = optax.scale_by_adam()
+SMALL = 10_000  # larger weights cost more to copy at each step than to compile apart
 
 
 class Form(NamedTuple):
@@ -17,124 +23,131 @@ class Form(NamedTuple):
 
     kind: str
     sizes: tuple[tuple[str, Any], ...]
+    learned: tuple[tuple[str, tuple[int, ...]], ...]  # the name and shape of each weight that is not frozen
     batch: int
     whole: bool  # one batch holds every sample
     watched: bool  # some samples are held out
     l2: float
     dropout: float
     huber: float
-    only: str
     renormalise: bool
 
-    def learns(self, name: str) -> bool:
-        return name.startswith(self.only) and not name.endswith((".mean", ".variance"))
+    def pack(self, weights: Weights, xp: Any) -> Weights:
+        """The learned weights: the large ones as they are, and the rest end to end."""
+        large = {name: weights[name] for name, shape in self.learned if math.prod(shape) > SMALL}
+        small = [weights[name].ravel() for name, _ in self.learned if name not in large]
+        return large | {"": xp.concatenate([xp.zeros(0, xp.float32), *small])}
 
-    def errors(self, run: JaxPass, X: Any, Y: Any) -> Any:
-        """Each sample's loss."""
+    def unpack(self, packed: Weights) -> Weights:
+        weights, end = {}, 0
+        for name, shape in self.learned:
+            start, end = end, end if name in packed else end + math.prod(shape)
+            weights[name] = packed[name] if name in packed else packed[""][start:end].reshape(shape)
+        return weights
+
+    def loss(self, run: JaxPass, X: Any, Y: Any, shares: Any) -> Any:
         error = ARCHITECTURES[self.kind](run, X, **dict(self.sizes)) - Y
-        return (optax.huber_loss(error, delta=self.huber) if self.huber else error**2).mean(axis=1)
+        return shares @ (optax.huber_loss(error, delta=self.huber) if self.huber else error**2).mean(axis=1)
 
 
 class Task(NamedTuple):
-    """One fit's rows (``count`` to train on, then ``held`` to watch, then padding) and when to stop."""
+    """One fit's padded samples, those to train on first, and when to stop."""
 
     X: Any
     Y: Any
-    emphasis: Any
-    count: Any
-    held: Any
+    shares: Any  # each row's weight in the loss of a batch
+    steps: Any  # batches in an epoch
+    held_rows: Any  # blocks × rows
+    held_shares: Any
+    held_blocks: Any
     seed: Any
     plateau: Any
     patience: Any
     goal: Any
 
 
+class Model(NamedTuple):
+    packed: Weights
+    others: Weights  # frozen weights and the moments of batch normalisation
+
+
 class State(NamedTuple):
-    weights: Weights
+    model: Model
     adam: Any
-    best: Weights
+    best: Model | None
     best_loss: Any
     stale: Any  # epochs since the best
     slowed: Any  # what plateaus have left of the rate
-    epoch: Any
     done: Any
 
 
-def run_epochs(form: Form, state: State, task: Task, rates: Any) -> tuple[State, Any]:
-    """An epoch for each rate before the first 0, unless the fit stops; and the training and held losses."""
+class Spell(NamedTuple):
+    """The next ``epochs``: a rate for each, and its rows as batches × rows."""
 
-    def going(carry: tuple[State, Any, Any]) -> Any:
-        state, _, turn = carry
-        return ~state.done & (turn < len(rates)) & (rates[turn] > 0)
+    epochs: Any
+    rates: Any
+    orders: Any
+
+
+def run_epochs(form: Form, state: State, task: Task, spell: Spell) -> tuple[State, Any, Any]:
+    """The state at the end of the spell or the fit, epochs × (training, held) loss, and the epochs run."""
 
     def advance(carry: tuple[State, Any, Any]) -> tuple[State, Any, Any]:
         state, losses, turn = carry
-        state, loss = _epoch(form, state, task, rates[turn] * state.slowed)
-        held_loss = _held_loss(form, state.weights, task) if form.watched else jnp.nan
+        state, loss = _epoch(form, state, task, spell.rates[turn] * state.slowed, spell.orders[turn])
+        held_loss = _held_loss(form, state.model, task) if form.watched else 0.0
         state = _judge(state, task, held_loss) if form.watched else state
-        state = state._replace(epoch=state.epoch + 1, done=state.done | ~(loss > task.goal))
+        state = state._replace(done=state.done | ~(loss > task.goal))
         return state, losses.at[turn].set(jnp.stack([loss, held_loss])), turn + 1
 
-    return jax.lax.while_loop(going, advance, (state, jnp.zeros((len(rates), 2), jnp.float32), 0))[:2]
+    start = state, jnp.zeros((len(spell.rates), 2), jnp.float32), jnp.uint32(0)
+    return jax.lax.while_loop(lambda carry: ~carry[0].done & (carry[2] < spell.epochs), advance, start)
 
 
-def _epoch(form: Form, state: State, task: Task, rate: Any) -> tuple[State, Any]:
-    seed = scramble(scramble(task.seed) + state.epoch)
+def _epoch(form: Form, state: State, task: Task, rate: Any, order: Any) -> tuple[State, Any]:
     if form.whole:
-        X, Y, emphasis = (rows[: form.batch] for rows in (task.X, task.Y, task.emphasis))
-        return _step(form, state, X, Y, emphasis, rate, seed)
-    # Rows past the count sort last, so the order does not depend on the padding.
-    trained = jnp.arange(len(task.X)) < task.count
-    order = jnp.argsort(jnp.where(trained, random_bits(seed, len(task.X)), jnp.uint32(2**32 - 1)))
-    steps = -(-task.count // form.batch)
+        return _step(form, state, task, slice(form.batch), rate)
 
     def step(number: Any, carry: tuple[State, Any]) -> tuple[State, Any]:
-        # The last batch wraps round to the first, so batch normalisation never sees padding.
-        rows = order[(number * form.batch + jnp.arange(form.batch)) % task.count]
-        batch = task.X[rows], task.Y[rows], task.emphasis[rows]
-        state, loss = _step(form, carry[0], *batch, rate, seed + 1 + number.astype(jnp.uint32))
-        return state, carry[1] + loss / steps
+        state, loss = _step(form, carry[0], task, order[number], rate)
+        return state, carry[1] + loss / task.steps
 
-    return jax.lax.fori_loop(0, steps, step, (state, jnp.float32(0)))
+    return jax.lax.fori_loop(jnp.uint32(0), task.steps, step, (state, jnp.float32(0)))
 
 
-def _step(form: Form, state: State, X: Any, Y: Any, emphasis: Any, rate: Any, seed: Any) -> tuple[State, Any]:
-    def objective(moving: Weights) -> tuple[Any, Weights]:
-        run = TrainingPass(
-            state.weights | moving, seed, form.dropout, form.learns if form.renormalise else None
-        )
-        return form.errors(run, X, Y) @ emphasis / emphasis.sum(), run.running
+def _step(form: Form, state: State, task: Task, rows: Any, rate: Any) -> tuple[State, Any]:
+    weights, others = form.unpack(state.model.packed), state.model.others
+    seed = task.seed + state.adam.count.astype(jnp.uint32)
 
-    moving = {name: weight for name, weight in state.weights.items() if form.learns(name)}
-    (loss, running), slopes = jax.value_and_grad(objective, has_aux=True)(moving)
-    for name in moving:
+    def objective(weights: Weights) -> tuple[Any, Weights]:
+        run = TrainingPass(others | weights, seed, form.dropout, weights.keys() if form.renormalise else ())
+        return form.loss(run, task.X[rows], task.Y[rows], task.shares[rows]), run.running
+
+    (loss, running), slopes = jax.value_and_grad(objective, has_aux=True)(weights)
+    for name in slopes:
         if form.l2 and name.endswith(".w") and name != "head.out.w":
-            slopes[name] += 2 * form.l2 * moving[name]
-    moves, adam = ADAM.update(slopes, state.adam)
-    moved = {name: weight - rate * moves[name] for name, weight in moving.items()}
-    return state._replace(weights=state.weights | running | moved, adam=adam), loss
+            slopes[name] += 2 * form.l2 * weights[name]
+    moves, adam = ADAM.update(form.pack(slopes, jnp), state.adam)
+    packed = jax.tree.map(lambda weight, move: weight - rate * move, state.model.packed, moves)
+    return state._replace(model=Model(packed, others | running), adam=adam), loss
 
 
-def _held_loss(form: Form, weights: Weights, task: Task) -> Any:
-    size = 32 if form.whole else form.batch
+def _held_loss(form: Form, model: Model, task: Task) -> Any:
+    def add(block: Any, total: Any) -> Any:
+        run, rows = JaxPass(model.others | form.unpack(model.packed)), task.held_rows[block]
+        return total + form.loss(run, task.X[rows], task.Y[rows], task.held_shares[block])
 
-    def add(number: Any, total: Any) -> Any:
-        places = number * size + jnp.arange(size)
-        rows = task.count + jnp.minimum(places, task.held - 1)
-        return total + form.errors(JaxPass(weights), task.X[rows], task.Y[rows]) @ (places < task.held)
-
-    return jax.lax.fori_loop(0, -(-task.held // size), add, jnp.float32(0)) / task.held
+    return jax.lax.fori_loop(jnp.uint32(0), task.held_blocks, add, jnp.float32(0))
 
 
 def _judge(state: State, task: Task, held_loss: Any) -> State:
     """Keep the best weights, slow down on a plateau, and stop when patience runs out."""
     better = held_loss < state.best_loss
     stale = jnp.where(better, 0, state.stale + 1)
-    flat = (task.plateau > 0) & (stale > 0) & (stale % jnp.maximum(task.plateau, 1) == 0)
     return state._replace(
-        best=jax.tree.map(lambda new, old: jnp.where(better, new, old), state.weights, state.best),
+        best=jax.tree.map(lambda new, old: jnp.where(better, new, old), state.model, state.best),
         best_loss=jnp.where(better, held_loss, state.best_loss),
         stale=stale,
-        slowed=jnp.where(flat, state.slowed / 2, state.slowed),
-        done=(task.patience > 0) & (stale >= task.patience),
+        slowed=jnp.where(~better & (stale % task.plateau == 0), state.slowed / 2, state.slowed),
+        done=stale >= task.patience,
     )

@@ -1,11 +1,13 @@
-"""Forward passes under JAX."""
+"""Forward passes under JAX, and their compilation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from contextlib import suppress
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 
+from leaflight.cache import cache_folder
 from leaflight.core.ops.layers import Pass, Weights
 
 MOMENTUM = 0.1  # the share of one batch in the running moments of batch normalisation
@@ -27,11 +29,9 @@ class JaxPass(Pass):
 
 
 class TrainingPass(JaxPass):
-    """Drops units at random, and normalises by the batch in the layers that ``follows`` accepts."""
+    """Drops units at random, and normalises by the batch in the layers whose gain is in ``follows``."""
 
-    def __init__(
-        self, weights: Weights, seed: Any, dropout: float, follows: Callable[[str], bool] | None
-    ) -> None:
+    def __init__(self, weights: Weights, seed: Any, dropout: float, follows: Container[str]) -> None:
         super().__init__(weights)
         self.seed, self.share, self.follows = seed, dropout, follows
         self.running: Weights = {}
@@ -44,7 +44,7 @@ class TrainingPass(JaxPass):
 
     def moments(self, name: str, h: Any) -> tuple[Any, Any]:
         before = super().moments(name, h)
-        if not (self.follows and self.follows(name)):
+        if f"{name}.gain" not in self.follows:
             return before
         flat = h.reshape(-1, h.shape[-1])
         now = flat.mean(axis=0), flat.var(axis=0)
@@ -63,3 +63,13 @@ def scramble(bits: Any) -> Any:
     bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
     return bits ^ (bits >> 16)
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """``jax.jit``, with the machine code kept between runs unless JAX already has a folder for it."""
+    if jax.config.jax_compilation_cache_dir is None:
+        with suppress(OSError):  # without a cache, it only takes longer
+            (folder := cache_folder() / "compiled").mkdir(parents=True, exist_ok=True)
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    return jax.jit(function)

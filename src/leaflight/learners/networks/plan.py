@@ -50,6 +50,9 @@ class Job:
     emphasis: Array | None = None  # each sample's weight in the loss
     seed: int = 0
 
+    def trained_rows(self) -> Array:
+        return np.arange(len(self.X)) if self.held is None else np.flatnonzero(~self.held)
+
 
 class Trained(NamedTuple):
     """A network and its loss in each epoch, without the L2 penalty."""
@@ -74,6 +77,7 @@ class _FirstPass(Pass):
 def untrained(kind: str, inputs: int, seed: int = 0, **sizes: Any) -> Network:
     """A network with random weights, as in ``untrained("dense", 50, widths=(64, 64), outputs=3)``."""
     run = _FirstPass(seed)
+    sizes = {name: tuple(size) if isinstance(size, list) else size for name, size in sizes.items()}
     network = Network(kind, sizes, run.weights)
     network.forward(run, np.zeros((1, inputs), np.float32))
     return network

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
+from threading import Event
 from typing import Any
 
 import jax
@@ -13,13 +14,15 @@ import numpy as np
 import optax
 
 from leaflight.errors import NotApplicableError
-from leaflight.learners.networks.loop import Form, State, Task, run_epochs
+from leaflight.learners.networks.loop import Form, Model, Spell, State, Task, run_epochs
+from leaflight.learners.networks.passes import compiled
 from leaflight.learners.networks.plan import Job, Plan, Trained
 from leaflight.notices import progress
 from leaflight.plain import Array
 
-EPOCHS_AT_ONCE = 256
-ROWS_AT_ONCE = 200_000  # control returns to Python this often, for progress and Ctrl-C
+FEWEST_ROWS = 512  # smaller data are padded to this, so that they all share compiled code
+ROWS_AT_ONCE = 65_536  # control returns to Python this often, for progress and Ctrl-C
+NEVER = 2**32 - 1
 
 
 def train(jobs: Sequence[Job], plan: Plan, stacked: bool | None = None) -> list[Trained]:
@@ -33,84 +36,125 @@ def train(jobs: Sequence[Job], plan: Plan, stacked: bool | None = None) -> list[
     alike = defaultdict(list)
     for position, job in enumerate(jobs):
         alike[_form(job, plan), job.X.shape[1]].append(position)
+    teams = [[at] for at in range(len(jobs))] if not stacked else list(alike.values())
+    forms = {at: form for (form, _), positions in alike.items() for at in positions}
+    rows = max([FEWEST_ROWS, *(1 << (len(job.X) - 1).bit_length() for job in jobs)])
     results: dict[int, Trained] = {}
-    for (form, _), positions in alike.items():
-        rows = max(512, form.batch, 1 << (max(len(jobs[at].X) for at in positions) - 1).bit_length())
-        teams = [positions] if stacked else [[position] for position in positions]
-        run = partial(_train_team, form=form, plan=plan, rows=rows, alone=len(teams) == 1)
-        pool = ThreadPoolExecutor(os.cpu_count())
-        try:
-            work = ([jobs[position] for position in team] for team in teams)
-            done = map(run, work) if len(teams) == 1 else pool.map(run, work)
-            for trained, team in zip(progress(done, "Training networks", len(teams)), teams, strict=True):
-                results.update(zip(team, trained, strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    stop, pool = Event(), ThreadPoolExecutor(os.cpu_count())
+
+    def run(team: list[int]) -> list[Trained]:
+        return _train_team([jobs[at] for at in team], forms[team[0]], plan, rows, stop, len(teams) == 1)
+
+    try:
+        done = (
+            progress(pool.map(run, teams), "Training networks", len(teams)) if teams[1:] else map(run, teams)
+        )
+        for trained, team in zip(done, teams, strict=True):
+            results.update(zip(team, trained, strict=True))
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
     return [results[position] for position in range(len(jobs))]
 
 
 def _form(job: Job, plan: Plan) -> Form:
-    held = 0 if job.held is None else int(job.held.sum())
-    batch = plan.batch or 32 * -(-(len(job.X) - held) // 32)
-    sizes = tuple(
-        (key, tuple(size) if isinstance(size, list) else size) for key, size in job.network.sizes.items()
+    network, count = job.network, len(job.trained_rows())
+    learned = tuple(
+        (name, weight.shape)
+        for name, weight in sorted(network.weights.items())
+        if name.startswith(plan.only) and not name.endswith((".mean", ".variance"))
     )
-    settings = plan.l2, plan.dropout, plan.huber, plan.only, plan.renormalise
-    return Form(job.network.kind, sizes, batch, not plan.batch, held > 0, *settings)
+    batch = plan.batch or next((size for size in (64, 128) if count <= size), 256 * -(-count // 256))
+    settings = not plan.batch, count < len(job.X), plan.l2, plan.dropout, plan.huber, plan.renormalise
+    return Form(network.kind, tuple(network.sizes.items()), learned, batch, *settings)
 
 
 @cache
-def _compiled(form: Form, stacked: bool) -> Callable[..., Any]:
+def _loop(form: Form, stacked: bool) -> Callable[..., Any]:
     loop = partial(run_epochs, form)
-    return jax.jit(jax.vmap(loop, (0, 0, None)) if stacked else loop)
+    return compiled(jax.vmap(loop) if stacked else loop)
 
 
-def _train_team(jobs: list[Job], form: Form, plan: Plan, rows: int, alone: bool) -> list[Trained]:
+def _train_team(
+    jobs: list[Job], form: Form, plan: Plan, rows: int, stop: Event, alone: bool
+) -> list[Trained]:
     stacked = len(jobs) > 1
-    starts = [(_state(job, form), _task(job, plan, rows)) for job in jobs]
-    state, task = jax.device_put(
-        jax.tree.map(lambda *parts: np.stack(parts), *starts) if stacked else starts[0]
-    )
-    span = int(np.clip(ROWS_AT_ONCE // rows, 1, EPOCHS_AT_ONCE))
-    spells = np.split(plan.rates().astype(np.float32), range(span, plan.epochs, span))
-    curves = []
-    for rates in progress(spells, "Training a network") if alone and span < 50 else spells:
-        state, losses = _compiled(form, stacked)(state, task, np.pad(rates, (0, span - len(rates))))
-        curves.append(np.asarray(losses).reshape(len(jobs), span, 2))
-        if np.all(state.done):
+
+    def joined(parts: list[Any]) -> Any:
+        return jax.device_put(jax.tree.map(lambda *each: np.stack(each), *parts) if stacked else parts[0])
+
+    state = joined([_state(job, form) for job in jobs])
+    task = joined([_task(job, form, plan, rows) for job in jobs])
+    randoms = [np.random.default_rng(job.seed) for job in jobs]
+    span, rates, curves = max(ROWS_AT_ONCE // rows, 1), plan.rates(), []
+    starts = range(0, plan.epochs, span)
+    for start in progress(starts, "Training a network") if alone and rows > FEWEST_ROWS else starts:
+        spells = [
+            _spell(job, form, rates[start : start + span], span, rows, random)
+            for job, random in zip(jobs, randoms, strict=True)
+        ]
+        state, losses, epochs = _loop(form, stacked)(state, task, joined(spells))
+        each = zip(np.reshape(np.asarray(losses), (-1, span, 2)), np.atleast_1d(epochs), strict=True)
+        curves.append([loss[:count] for loss, count in each])
+        if stop.is_set() or np.asarray(state.done).all():
             break
-    weights = jax.device_get(state.best if form.watched else state.weights)
-    epochs, losses = np.atleast_1d(state.epoch), np.concatenate(curves, axis=1).astype(float)
-    if not np.isfinite(losses[..., 0]).all():
-        raise NotApplicableError(f"The network's loss became infinite. Use a rate below {plan.rate:g}.")
+    model = jax.device_get(state.best or state.model)
+    models = [jax.tree.map(lambda w, at=at: w[at], model) for at in range(len(jobs))] if stacked else [model]
     return [
-        Trained(
-            replace(job.network, weights={name: w[at] if stacked else w for name, w in weights.items()}),
-            losses[at, : epochs[at], 0],
-            losses[at, : epochs[at] if form.watched else 0, 1],
-        )
-        for at, job in enumerate(jobs)
+        _trained(job, form, model, np.concatenate(losses, dtype=float))
+        for job, model, *losses in zip(jobs, models, *curves, strict=True)
     ]
 
 
+def _trained(job: Job, form: Form, model: Model, losses: Array) -> Trained:
+    if not np.isfinite(losses[:, 0]).all():
+        raise NotApplicableError("The network's loss became infinite in training. Give it a lower rate.")
+    network = replace(job.network, weights=model.others | form.unpack(model.packed))
+    return Trained(network, losses[:, 0], losses[:, 1] if form.watched else np.empty(0))
+
+
 def _state(job: Job, form: Form) -> State:
-    weights = job.network.weights
-    zeros = {name: np.zeros_like(weight) for name, weight in weights.items() if form.learns(name)}
+    weights, learned = job.network.weights, dict(form.learned)
+    model = Model(form.pack(weights, np), {name: w for name, w in weights.items() if name not in learned})
+    zeros = jax.tree.map(np.zeros_like, model.packed)
     adam = optax.ScaleByAdamState(np.int32(0), zeros, zeros)
-    best = weights if form.watched else {}
-    return State(weights, adam, best, np.float32(np.inf), np.int32(0), np.float32(1), np.uint32(0), np.False_)
+    best = model if form.watched else None
+    return State(model, adam, best, np.float32(np.inf), np.uint32(0), np.float32(1), np.False_)
 
 
-def _task(job: Job, plan: Plan, rows: int) -> Task:
-    held = np.zeros(len(job.X), bool) if job.held is None else job.held
-    order = np.argsort(held, kind="stable")
+def _task(job: Job, form: Form, plan: Plan, rows: int) -> Task:
+    trained = job.trained_rows()
+    count, held = len(trained), len(job.X) - len(trained)
+    order = np.r_[trained, np.setdiff1d(np.arange(len(job.X)), trained)]
+    emphasis = np.ones(count) if job.emphasis is None else job.emphasis[trained]
+    shares = emphasis / emphasis.mean() / (count if form.whole else form.batch)
+    block = 32 if form.whole else form.batch
+    blocks = -(-rows // block)
+    return Task(
+        *(_padded(values, rows, np.float32) for values in (job.X[order], job.Y[order], shares)),
+        steps=np.uint32(-(-count // form.batch)),
+        held_rows=_padded(count + np.arange(held), blocks * block, np.uint32).reshape(blocks, block),
+        held_shares=_padded(np.ones(held) / max(held, 1), blocks * block, np.float32).reshape(blocks, block),
+        held_blocks=np.uint32(-(-held // block)),
+        seed=np.random.SeedSequence(job.seed).generate_state(1)[0],
+        plateau=np.uint32(plan.plateau or NEVER),
+        patience=np.uint32(plan.patience or NEVER),
+        goal=np.float32(plan.goal),
+    )
 
-    def padded(values: Array) -> Array:
-        result = np.zeros((rows, *values.shape[1:]), np.float32)
-        result[: len(values)] = values[order]
-        return result
 
-    emphasis = ~held * (1.0 if job.emphasis is None else job.emphasis)
-    counts = np.int32((~held).sum()), np.int32(held.sum()), np.uint32(job.seed % 2**32)
-    stops = np.int32(plan.plateau), np.int32(plan.patience), np.float32(plan.goal)
-    return Task(padded(job.X), padded(job.Y), padded(emphasis), *counts, *stops)
+def _spell(job: Job, form: Form, rates: Array, span: int, rows: int, random: np.random.Generator) -> Spell:
+    orders = np.zeros((span, 1, 1) if form.whole else (span, -(-rows // form.batch), form.batch), np.uint32)
+    if not form.whole:
+        count = len(job.trained_rows())
+        shuffled = random.permuted(np.tile(np.arange(count), (len(rates), 1)), axis=1)
+        # The last batch wraps round to the first, so batch normalisation never sees padding.
+        places = np.arange(form.batch * -(-count // form.batch)).reshape(-1, form.batch) % count
+        orders[: len(rates), : len(places)] = shuffled[:, places]
+    return Spell(np.uint32(len(rates)), _padded(rates, span, np.float32), orders)
+
+
+def _padded(values: Array, rows: int, dtype: Any) -> Array:
+    result = np.zeros((rows, *values.shape[1:]), dtype)
+    result[: len(values)] = values
+    return result
