@@ -35,6 +35,7 @@ STEPS: dict[str, Entry] = {
     "snv": _step("transforms:SNV", "standard normal variate"),
     "msc": _step("transforms:MSC", "multiplicative scatter correction"),
     "centre": _step("transforms:Centre", "each band less its training mean"),
+    "scale": _step("transforms:Standardise", "each column to mean 0 and standard deviation 1"),
     "detrend": _step("transforms:Detrend", "each spectrum less its quadratic trend"),
     "minmax": _step("transforms:MinMax", "each spectrum scaled from 0 to 1"),
     "continuum": _step("transforms:ContinuumRemoval", "continuum removal"),

@@ -36,7 +36,7 @@ class Candidates:
             )
         plan = IndexPlan.of(data.columns.bands, names, formulas)
         values = plan.op(floor=FLOOR)(data.X)
-        if not (defined := ~np.isnan(values).all(axis=0)).any():
+        if not (defined := np.isfinite(values).sum(axis=0) > 0).any():
             raise NotApplicableError("The indices are undefined for every one of these spectra.")
         return cls(
             plan, [name for name, ok in zip(plan.formulas, defined, strict=True) if ok], values[:, defined]

@@ -48,7 +48,7 @@ def sample_indices(
 ) -> pd.DataFrame:
     """A row per sample: its own columns, then the indices of the mean of its scans.
 
-    Panel and dark scans never enter a mean. ``cleaning`` holds arguments of ``clean``, to do all that it does.
+    Panel and dark scans never enter a mean. With ``cleaning``, the arguments of ``clean``, it does the rest.
     """
     if cleaning is None:
         reasons = spectra.scans["excluded"]
@@ -97,11 +97,18 @@ class IndexPlan:
 
     def notes(self) -> list[str]:
         used = {term for formula in self.formulas.values() for term in terms(parse(formula))}
-        stand_ins = [f"{nm} for {term}" for term, nm in sorted(self.terms.stand_ins.items()) if term in used]
-        notes = [f"The indices use the band at {listing(stand_ins, 30)}."] if stand_ins else []
-        return notes + [f"Left out {len(self.left_out)} of the indices: {self._reasons(8)}."] * bool(
-            self.left_out
-        )
+        served: dict[str, list[str]] = {}
+        for term in sorted(used & self.terms.stand_ins.keys()):
+            served.setdefault(self.terms.stand_ins[term], []).append(term)
+        notes = []
+        if served:
+            stand_ins = "; ".join(f"{nm} for {', '.join(served[nm])}" for nm in sorted(served))
+            notes.append(f"The indices use the nearest bands: {stand_ins}.")
+        if self.left_out:
+            notes.append(
+                f"Left out {len(self.left_out)} of the indices: {self._reasons(len(self.left_out))}."
+            )
+        return notes
 
     def _reasons(self, most: int) -> str:
         return listing((f"{name} ({why})" for name, why in self.left_out.items()), most)

@@ -2,6 +2,7 @@
 
 The sums for differences and ratios could be matrix products. They are made in the kernel that the normalised
 difference needs anyway, where they overlap with its slow division and need no bands × bands intermediates.
+It works in float32, which doubles its speed and leaves r within about 1e-5.
 """
 
 from collections.abc import Callable
@@ -14,9 +15,11 @@ from leaflight.plain import Array
 
 WIDTH = 64  # second bands per tile: a constant, so that the compiler can vectorise over them
 _SHIFT, _SUM, _SQUARES, _PRODUCTS = (4 * WIDTH * part for part in range(4))
+_ABOVE = ~np.tri(WIDTH, dtype=bool)
 # Divisions are kept finite, and one by zero shows itself by its size. So that 0 / 0 does too, a zero is
 # stored as _ZERO in a first band and as its negative in a second.
-_TINY, _ZERO, _UNDEFINED = 1e-100, 1e-30, 1e20
+_TINY, _ZERO, _UNDEFINED = np.float32(1e-15), np.float32(1e-9), np.float32(1e11)
+_ROUNDING = np.float32(1e-13)  # a variance this small beside the squared value is that of a constant
 
 
 @helper
@@ -27,7 +30,7 @@ def _forms(first: Array, tile: Array, k: int, j: int) -> tuple[float, float, flo
 
 
 @kernel
-def _correlate(firsts: Array, tile: Array, y: Array, n: int, sums: Array, out: Array) -> None:
+def _correlate(firsts: Array, tile: Array, y: Array, n: float, sums: Array, out: Array) -> None:
     """Fill ``out``, forms × first bands × the tile's bands. ``y`` has mean 0 and length 1.
 
     Values are summed less those of sample 0. That keeps the variance's digits, and makes the copies of that
@@ -56,8 +59,8 @@ def _correlate(firsts: Array, tile: Array, y: Array, n: int, sums: Array, out: A
         for form in range(4):
             for j in range(WIDTH):
                 at = form * WIDTH + j
-                spread = sums[_SQUARES + at] - sums[_SUM + at] ** 2 / n
-                real = (spread > 1e-24 * n * sums[_SHIFT + at] ** 2) & (spread < _UNDEFINED)
+                spread = sums[_SQUARES + at] - sums[_SUM + at] * (sums[_SUM + at] / n)
+                real = (spread > _ROUNDING * n * sums[_SHIFT + at] ** 2 + _TINY) & (spread < _UNDEFINED)
                 out[form, i, j] = sums[_PRODUCTS + at] * real / np.sqrt(abs(spread) + _TINY)
 
 
@@ -65,24 +68,27 @@ def each_tile(X: Array, y: Array, use: Callable[[slice, Array], None]) -> None:
     """Call ``use(seconds, r)`` for each run of second bands, from several threads.
 
     ``r`` is four forms × every first band before the run's end × the run. It is 0 unless first < second, and
-    where the form is constant or divides by zero for some sample.
+    where the form is constant or where some sample's quotient is undefined or runs into the millions.
     """
     n, p = X.shape
     y = y - y.mean()
-    y = np.pad(y / max(float(np.linalg.norm(y)), _TINY), (0, -n % 4))
-    bands = np.empty((p + -p % WIDTH, len(y), 2))
-    bands[:p, :n, 0], bands[:p, n:, 0], bands[p:, :, 0] = X.T, X[:1].T, 1
-    np.reciprocal(bands[..., 0] + _TINY, out=bands[..., 1])
+    y = np.pad(y / (np.linalg.norm(y) or 1), (0, -n % 4)).astype(np.float32)
+    bands = np.ones((p + -p % WIDTH, len(y), 2), np.float32)
+    values = bands[..., 0]
+    values[:p, :n] = X.T / (max(X.max(), -X.min()) or 1)
+    values[:, n:] = values[:, :1]
+    zero = np.abs(values) < _ZERO
+    values[zero] = _ZERO
+    bands[..., 1] = 1 / np.where(zero, _TINY, values)
     bands = bands.reshape(len(bands), -1)
-    bands[bands == 0] = _ZERO
 
     def run(part: slice) -> None:
         seconds = slice(part.start, min(part.stop, p))
         r = np.empty((4, seconds.stop, WIDTH), np.float32)
         tile = bands[part].T.flatten()
         tile[tile == _ZERO] = -_ZERO
-        _correlate(bands[: seconds.stop], tile, y, n, np.empty(16 * WIDTH), r)
-        r[:, seconds] = np.triu(r[:, seconds], 1)
+        _correlate(bands[: seconds.stop], tile, y, np.float32(n), np.empty(16 * WIDTH, np.float32), r)
+        r[:, seconds] *= _ABOVE[: seconds.stop - seconds.start]
         use(seconds, r[:, :, : seconds.stop - seconds.start])
 
     in_threads(run, p, WIDTH)

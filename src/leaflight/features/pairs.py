@@ -1,7 +1,9 @@
 """The exhaustive search for the two-band features that correlate best with a target."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +15,14 @@ from leaflight.core.settings import check_whole, check_within
 from leaflight.core.step import Transformer
 from leaflight.errors import NotApplicableError, unknown
 from leaflight.features.catalog import PAIR_TRANSFORMS
-from leaflight.features.correlation import correlations
+from leaflight.features.correlation import correlations, strongest
 from leaflight.features.screen import learn_chain
 from leaflight.plain import Array
 from leaflight.spectra.bands import label
 
 MOST_BANDS = 8_000  # the search holds 12 bytes for every two bands
 MARGIN = 0.25  # of the training range; a new value further out is bounded and flagged
+_DOUBT, _RESCORED = 1e-4, 256  # how far the kernel's r may be out, and the most pairs checked at once
 _FORMULAS = {"DI": "{0} - {1}", "RI": "{0} / {1}", "NDI": "({0} - {1}) / ({0} + {1})"}
 
 
@@ -82,8 +85,8 @@ class BandPairs(Transformer):
                 # Centring only adds a constant to a difference, so those pairs would all come twice.
                 if kind in types and not ((transform, kind) == ("centre", "DI") and "raw" in spectra):
                     floor = abs(best[-1].r) if len(best) == self.count else 0
-                    survivors = _survivors(plane, nm, self.apart, self.count, floor)
-                    best += [_pair(transform, kind, i, j, X, data.y, nm) for i, j in survivors]
+                    survivors = _survivors(plane, partial(_exact, kind, X, data.y), nm, self.apart, floor)
+                    best += [_pair(transform, kind, X, nm, *found) for found in islice(survivors, self.count)]
                     best = sorted(best, key=lambda pair: -abs(pair.r))[: self.count]
         if not best:
             raise NotApplicableError("No pair of bands varies with the target: one of them is constant.")
@@ -156,32 +159,49 @@ def _fill(strengths: Array, X: Array, y: Array) -> None:
     each_tile(X, y, keep)
 
 
-def _survivors(strength: Array, nm: Array, apart: float, count: int, floor: float) -> list[tuple[int, int]]:
-    """Takes the strongest pair and clears its neighbourhood, until ``count`` or ``floor`` is reached."""
+def _survivors(
+    strength: Array, exact: Callable[[Array, Array], Array], nm: Array, apart: float, floor: float
+) -> Iterator[tuple[int, int, float]]:
+    """Yields the strongest pair and its r, clears its neighbourhood, and goes on until ``floor``.
+
+    ``strength`` is approximate, so the pairs that could be the strongest are scored again with ``exact``.
+    """
     lows, highs = nm.searchsorted(nm - apart - 1e-9), nm.searchsorted(nm + apart + 1e-9)
     peaks = strength.max(axis=1)
-    found: list[tuple[int, int]] = []
-    while len(found) < count and peaks[i := int(peaks.argmax())] > floor:
-        j = int(strength[i].argmax())
-        found.append((i, j))
-        rows = slice(lows[i], highs[i])
-        strength[rows, lows[j] : highs[j]] = 0
+    while (top := float(peaks.max())) > max(floor - _DOUBT, 0):
+        least = max(top - _DOUBT, top / 2)
+        rows = strongest(peaks)[: min(np.count_nonzero(peaks >= least), _RESCORED)]
+        i, j = np.nonzero(strength[rows] >= least)
+        i, j = np.array([rows[i], j])[:, strongest(strength[rows[i], j])[:_RESCORED]]
+        r = exact(i, j)  # both ways up
+        strength[i, j] = sizes = np.abs(r).max(axis=0)
+        if sizes[k := int(sizes.argmax())] >= least:
+            flip = abs(r[1, k]) > abs(r[0, k])
+            yield (j[k], i[k], r[1, k]) if flip else (i[k], j[k], r[0, k])
+            near = slice(lows[i[k]], highs[i[k]])
+            strength[near, lows[j[k]] : highs[j[k]]] = 0
+            peaks[near] = strength[near].max(axis=1)
         peaks[rows] = strength[rows].max(axis=1)
-    return found
 
 
-def _pair(transform: str, kind: str, i: int, j: int, X: Array, y: Array, nm: Array) -> Pair:
-    """The pair's row, with its r in full precision, and a ratio the better way up."""
-    r = correlations(PairValues((kind, kind), np.array([i, j]), np.array([j, i]))(X), y)
-    if flip := bool(kind == "RI" and abs(r[1]) > abs(r[0])):
-        i, j = j, i
+def _exact(kind: str, X: Array, y: Array, i: Array, j: Array) -> Array:
+    """The r of each pair, and of each with its bands exchanged."""
+    a, b = X[:, i], X[:, j]
+    with np.errstate(all="ignore"):
+        r = correlations(np.divide(*PAIR_TYPES[kind](a, b)), y)
+        return np.array([r, correlations(b / a, y) if kind == "RI" else -r])
+
+
+def _pair(transform: str, kind: str, X: Array, nm: Array, i: int, j: int, r: float) -> Pair:
     denominator = PAIR_TYPES[kind](X[:, i], X[:, j])[1]
     unstable = bool(denominator.min() <= 0 <= denominator.max())
-    return Pair(transform, kind, float(nm[i]), float(nm[j]), float(r[int(flip)]), unstable)
+    return Pair(transform, kind, float(nm[i]), float(nm[j]), float(r), unstable)
 
 
 def _bands_only(data: Data) -> Data:
-    count = data.columns.n_bands or data.X.shape[1]
+    count = data.columns.n_bands
+    if count in (0, data.X.shape[1]):
+        return data
     return Data(data.X[:, :count], data.y, data.columns.take(np.arange(count)), data.groups)
 
 

@@ -15,7 +15,8 @@ from leaflight.plain import Array
 
 def learn_chain(chain: str, data: Data) -> tuple[Fitted, Data]:
     """The steps of a name such as ``sqrt+d1``, learned in turn, and the data after them."""
-    ops, details, notes = [], {}, []
+    ops, notes = [], []
+    details: dict[str, object] = {}
     for name in chain.split("+"):
         if name not in STEPS:
             raise unknown("step", name, STEPS)

@@ -84,7 +84,7 @@ class Derivative(Transform):
         check_whole(self, order=self.n)
         nm = columns.need_bands("A derivative").centres
         op = local_polynomial(nm, self.window, self.order, self.n)
-        if (alone := ~op.weights.any(axis=1)).any():
+        if (alone := np.count_nonzero(op.weights, axis=1) == 0).any():
             notes.append(f"The derivative is 0 at {describe(nm, alone)}: too few bands lie between gaps.")
         return op
 
@@ -133,7 +133,7 @@ class Curve(Transform):
             )
         if guarded.any():
             notes.append(f"For {self.function}, {guarded.sum():,} values {limits} were set to that limit.")
-        return spectral.BandCurve(self.function, guarded.any(axis=0))
+        return spectral.BandCurve(self.function, np.asarray(guarded.any(axis=0)))
 
 
 class SNV(Transform):
@@ -157,6 +157,15 @@ class Centre(Transform):
 
     def operation(self, X: Array, columns: Columns, notes: list[str]) -> Op:
         return Scale(X.mean(axis=0), np.ones(X.shape[1]))
+
+
+class Standardise(Transformer):
+    """Each column to mean 0 and standard deviation 1 over the training samples."""
+
+    supervised = False
+
+    def learn(self, data: Data) -> Fitted:
+        return Fitted(Scale.standardising(data.X), replace(data.columns, reflectance=False))
 
 
 class Detrend(Transform):

@@ -25,7 +25,9 @@ def write_pairs(search: PairSearch, folder: PathArg, inputs: Iterable[PathArg | 
         write_table(search.table, partial / "pairs.csv")
         write_table(search.scores, partial / "scores.csv")
         for heat_map in search.heat_maps():
-            figure = heat_map_figure(heat_map, search.target, search.table.head(10))
+            figure = heat_map_figure(
+                heat_map, search.target, search.table.groupby(["transform", "type"]).head(3)
+            )
             figure.savefig(
                 partial / f"heatmap_{heat_map.transform}.png", dpi=300, pil_kwargs={"compress_level": 1}
             )
@@ -36,10 +38,10 @@ def heat_map_figure(heat_map: HeatMap, target: str, marked: pd.DataFrame | None 
     """A panel per type of pair, with rings on the rows of ``marked`` that belong to it."""
     nm, panels = heat_map.nm, len(heat_map.r)
     width = 1.3 + 1.95 * panels
-    figure, axes = new_figure(width, 2.55, 1, panels, sharey=True, squeeze=False)
+    figure, axes = new_figure(width, 2.7, 1, panels, sharey=True, squeeze=False)
     # Fixed margins: working out a layout would take longer than the search.
     figure.set_layout_engine(None)
-    figure.subplots_adjust(0.6 / width, 0.16, 1 - 0.7 / width, 0.84, wspace=0.08)
+    figure.subplots_adjust(0.6 / width, 0.18, 1 - 0.7 / width, 0.83, wspace=0.08)
     few = len(nm) <= _LABELLED
     places, cells = (np.arange(len(nm)), np.arange(len(nm))) if few else (nm, _cells(nm))
     ends = (-0.5, len(nm) - 0.5) if few else (nm[0], nm[-1])
@@ -50,7 +52,8 @@ def heat_map_figure(heat_map: HeatMap, target: str, marked: pd.DataFrame | None 
             picture, colours, vmin=-1, vmax=1, origin="lower", extent=(*ends, *ends), interpolation="nearest",
             interpolation_stage="data",
         )  # fmt: skip
-        panel.set(title=_TITLES[kind], xlabel="Band a (nm)")
+        panel.set_title(_TITLES[kind], y=1)
+        panel.set_xlabel("Band a (nm)")
         if few:
             panel.set_xticks(places, [f"{value:.0f}" for value in nm], rotation=90, fontsize=5.5)
             panel.set_yticks(places, [f"{value:.0f}" for value in nm], fontsize=5.5)
@@ -63,9 +66,10 @@ def heat_map_figure(heat_map: HeatMap, target: str, marked: pd.DataFrame | None 
                 )
     axes[0, 0].set_ylabel("Band b (nm)")
     figure.colorbar(
-        image, figure.add_axes((1 - 0.6 / width, 0.16, 0.09 / width, 0.68)), label="r", ticks=[-1, 0, 1]
+        image, figure.add_axes((1 - 0.62 / width, 0.18, 0.09 / width, 0.65)), label="r", ticks=[-1, 0, 1]
     )
-    figure.suptitle(f"Correlation with {target}: {heat_map.transform} spectra", fontsize=8.5)
+    rings = "" if marked is None else " (rings: listed pairs)"
+    figure.suptitle(f"Correlation with {target}, {heat_map.transform} spectra{rings}", fontsize=8.5)
     return figure
 
 

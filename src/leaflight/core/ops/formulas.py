@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
     ast.USub: np.negative, ast.UAdd: np.positive,
 }  # fmt: skip
+_DEEPEST = 150  # operations inside one another
 _ROWS = 2048  # evaluated at once, so that every intermediate value stays in the processor's cache
 
 # A term's name, a number, or a function followed by its arguments.
@@ -31,27 +32,28 @@ def parse(formula: str) -> Tree:
     """The tree of a formula that holds nothing but terms, numbers, arithmetic and ``FUNCTIONS``."""
     check_limit("characters in a formula", len(formula))
     try:
-        return _tree(ast.parse(formula.strip().replace("^", "**"), mode="eval").body)
-    except (SyntaxError, ValueError, RecursionError, OverflowError):
+        return _tree(ast.parse(formula.strip().replace("^", "**"), mode="eval").body, _DEEPEST)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
         raise LeaflightError(
             f"Cannot read the formula '{formula}'. Write it as in (R800 - R670) / (R800 + R670), with "
             f"numbers, + - * / ^, brackets and the functions {', '.join(FUNCTIONS)}."
         ) from None
 
 
-def _tree(node: ast.expr) -> Tree:
-    match node:
+def _tree(node: ast.expr, depth: int) -> Tree:
+    branch = partial(_tree, depth=depth - 1)
+    match node if depth else None:
         case ast.Name(name):
             return name
         case ast.Constant(int() | float() as number):
             return float(number)
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-            return _OPERATORS[type(operator)], _tree(left), _tree(right)
+            return _OPERATORS[type(operator)], branch(left), branch(right)
         case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
-            return _OPERATORS[type(operator)], _tree(operand)
+            return _OPERATORS[type(operator)], branch(operand)
         case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
             if len(arguments) == FUNCTIONS[name].nin:
-                return FUNCTIONS[name], *map(_tree, arguments)
+                return FUNCTIONS[name], *map(branch, arguments)
     raise ValueError
 
 

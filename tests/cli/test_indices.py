@@ -1,0 +1,40 @@
+import io
+
+import pandas as pd
+import pytest
+
+SCANS = """id,plot,NDVI,550,670,800
+007,a,0.7,0.1,0.04,0.4
+007,a,0.7,0.1,0.06,0.5
+007,a,0.7,0.99,0.99,0.99
+8,b,0.6,0.1,0.1,0.4
+9,b,0.6,0.99,0.99,0.99
+"""
+
+
+@pytest.fixture
+def scans(tmp_path):
+    (tmp_path / "scans.csv").write_text(SCANS)
+    return tmp_path / "scans.csv"
+
+
+@pytest.mark.parametrize("extra", [[], ["--clean"]])
+def test_a_row_per_sample_without_the_panel(cli, scans, extra):
+    done = cli("indices", scans, "-i", "ndvi,WI", "--formula", "mine=R800/R550", *extra)
+    table = pd.read_csv(io.StringIO(done.out), dtype={"id": str}, index_col="id")
+    assert table.loc["007", ["plot", "NDVI_input", "n_scans"]].tolist() == ["a", 0.7, 2]
+    assert table["NDVI"].tolist() == pytest.approx([0.8, 0.6, 0])
+    assert table["mine"].tolist() == pytest.approx([4.5, 4, 1])
+    assert table.loc["9", "excluded"] == "white panel"
+    assert "WI (needs 900, 970 nm)" in done.err
+
+
+def test_a_bad_formula_writes_nothing(cli, scans, tmp_path):
+    done = cli("indices", scans, "--formula", "x=R800/", "-o", tmp_path / "out.csv")
+    assert done.status == 1 and "Cannot read the formula" in done.err
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_the_list_needs_no_spectra(cli):
+    done = cli("indices", "--list")
+    assert done.status == 0 and "(R754 - R709) / (R709 - R681)" in done.out
