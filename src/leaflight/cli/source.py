@@ -34,9 +34,9 @@ class Source:
     tolerance: Annotated[
         float, Option(min=0, metavar="DAYS", help="How far a lab date may lie from the scan's.")
     ] = 0
-    log: Annotated[
-        Path | None, Option(metavar="SHEET", help="A field log: folder, first, last, plot.")
-    ] = None
+    log: Annotated[Path | None, Option(metavar="SHEET", help="A field log: folder, first, last, plot.")] = (
+        None
+    )
     scans_per_sample: Annotated[
         int | None, Option(min=1, metavar="N", help="Count off N scans for each sample, in order.")
     ] = None
@@ -57,7 +57,7 @@ class Source:
     ] = None
     derive: Annotated[
         list[str] | None,
-        Option(metavar="COL=EQUATION(COLS)", help="Add a lab column, such as 'cab=markwell(spad)'."),
+        Option(metavar="COL=EQUATION(COLS)", help="Add a lab column, such as 'cab=spad_markwell(spad)'."),
     ] = None
 
     def read(self) -> "Spectra":
@@ -68,5 +68,7 @@ class Source:
 
     def inputs(self) -> list[Path]:
         """Every file that will be read, so that no output replaces one."""
+        from leaflight.io.files import find_files
+
         sheets = [path for path in (self.traits, self.log, self.assignments) if path]
-        return [*map(Path, self.paths), *sheets]
+        return [*(Path(file.path) for file in find_files(self.paths)), *sheets]

@@ -1,40 +1,170 @@
-"""From files to Spectra."""
+"""``read``: from spectrometer files and a lab sheet to a row per scan."""
 
-import re
+import os
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from leaflight.io.selection import select
-from leaflight.io.tables import read_table
-from leaflight.spectra.bands import Bands
-from leaflight.spectra.columns import name_list
+from leaflight.errors import LeaflightError, listing, unknown
+from leaflight.io.assignments import apply_assignments
+from leaflight.io.block import Options
+from leaflight.io.cells import texts
+from leaflight.io.dates import ORDERS, is_date_name, iso_dates
+from leaflight.io.fieldlog import apply_log, count_scans, counting_key, role_columns
+from leaflight.io.files import find_files
+from leaflight.io.formats import FORMATS
+from leaflight.io.formats.table import holds_spectra
+from leaflight.io.gathering import gather
+from leaflight.io.joining import join, shared_key
+from leaflight.io.keys import key_column, pattern_columns
+from leaflight.io.lab import derive as derive_column
+from leaflight.io.naming import own_column
+from leaflight.io.scaling import parse_scale
+from leaflight.io.selection import parse_condition, select
+from leaflight.io.sheets import Sheet
+from leaflight.io.tables import Table, open_table
+from leaflight.notices import notice
+from leaflight.spectra.columns import name_key, name_list
 from leaflight.spectra.data import Spectra
+from leaflight.spectra.sensors import sensor_name
+
+Several = str | Sequence[str] | None
 
 
 def read(
-    paths: Any, traits: Any = None, on: Any = None, *, sensor: str | None = None, where: Any = None,
-    exclude: Any = None, **options: Any,
+    paths: Any, traits: Any = None, on: Several = None, *, sensor: str | None = None, where: Several = None,
+    exclude: Several = None, pattern: str | None = None, tolerance: float = 0, log: Any = None,
+    scans_per_sample: int | None = None, assignments: Any = None, scale: str | float | None = None,
+    quantity: str | None = None, sheet: Several = None, date_order: str | None = None, derive: Several = None,
 ) -> Spectra:  # fmt: skip
-    """A row per scan, as fractions."""
-    paths = paths if isinstance(paths, list | tuple) else [paths]
-    table = pd.concat([p if isinstance(p, pd.DataFrame) else read_table(p) for p in paths])
-    table = table.rename(columns=str)
-    table = table.set_index("id") if "id" in table else table
-    columns = [c for c in table if re.fullmatch(r"[\d.]+", c)]
-    if sensor and not columns:
-        columns = [c for c in table if re.fullmatch(r"B\d+A?", c)]
-        bands = Bands.of_sensor(sensor, columns)
-        columns.sort(key=bands.position)
-    else:
-        bands = Bands.of([float(c) for c in columns])
-    samples = table.drop(columns=columns).rename(index=str)
-    keys = name_list(on) or ["id"]
-    if traits is not None:
-        lab = traits if isinstance(traits, pd.DataFrame) else read_table(traits)
-        lab = lab.reset_index() if lab.index.name else lab
-        samples = samples.rename_axis("id").reset_index().merge(lab, "left", keys).set_index("id")
-    sample = samples.rename_axis("id").reset_index()[keys].astype(str).agg("/".join, axis=1)
-    values = np.ascontiguousarray(table[columns].to_numpy(float))
-    return select(Spectra(values, bands, samples, pd.DataFrame({"sample": sample})), where, exclude)
+    """A row per scan, as fractions but otherwise uncorrected, with any lab values joined.
+
+    Parameters
+    ----------
+    paths : files, folders, globs or DataFrames; one, or a list.
+    traits : the lab sheet, as a path or a DataFrame. Scans without a row there stay, with blanks.
+    on : the columns that name a sample, such as ``"plot,date"``. By default the id or the file's name.
+    sensor : the sensor behind columns such as ``B4``.
+    where, exclude : conditions such as ``"year=2025"``, ``"site!=a,b"`` or ``"lai>2"``.
+    pattern : takes columns from each file's path, as in ``"{date}/{plot}_*"``.
+    tolerance : how many days a lab date may lie from the scan's.
+    log : a field log with the columns folder, first, last and plot.
+    scans_per_sample : counts off so many scans for each lab row, in order.
+    assignments : a corrected ``assignments.csv``.
+    scale : ``"fraction"``, ``"percent"`` or the stored value of reflectance 1, for files that do not say.
+    quantity : ``"reflectance"`` vouches for files that do not say what they hold.
+    sheet : the sheets to read, in workbooks with several tables.
+    date_order : ``"dmy"`` or ``"mdy"``, for dates such as 03/04/2025.
+    derive : lab columns to add, such as ``"cab=spad_markwell(spad)"``.
+    """
+    keys = name_list(on)
+    options = _options(sensor, scale, quantity, _listed(sheet), keys, date_order)
+    if log is not None and scans_per_sample is not None:
+        raise LeaflightError("Give either --log or --scans-per-sample, not both.")
+    spectra = _scans(_listed(paths), (traits, log, assignments), options)
+    lab = None if traits is None else _lab(traits, options)
+    added: list[str] = []
+    if pattern:
+        spectra, added = _with_pattern(spectra, pattern, options)
+    if log is not None:
+        table = open_table(log, options, lambda sheet: "first" in role_columns(sheet.names))
+        spectra, logged = apply_log(spectra, table, options)
+        added += logged
+    if added and not keys:
+        keys = shared_key(spectra, added, lab, by_pattern=log is None)
+    given = None
+    if assignments is not None:
+        spectra, given = apply_assignments(spectra, open_table(assignments, options), options.notes)
+    if scans_per_sample is not None:
+        keys = keys or counting_key(spectra, lab)
+        spectra = count_scans(spectra, scans_per_sample, lab, keys, options) if given is None else spectra
+    spectra = join(spectra, lab, keys, given, tolerance, options)
+    spectra = _selected(spectra, _listed(where), _listed(exclude), _listed(derive), options.notes)
+    return spectra.replace(notes=options.notes)
+
+
+def _listed(items: Any) -> list[Any]:
+    return (
+        []
+        if items is None
+        else [items]
+        if isinstance(items, str | os.PathLike | pd.DataFrame)
+        else list(items)
+    )
+
+
+def _options(
+    sensor: str | None,
+    scale: Any,
+    quantity: str | None,
+    sheets: list[str],
+    keys: list[str],
+    order: str | None,
+) -> Options:
+    if quantity is not None and quantity.casefold() != "reflectance":
+        raise LeaflightError(
+            f"Only reflectance can be read, not {quantity}. Export the scans as reflectance."
+        )
+    if order is not None and order not in ORDERS:
+        raise unknown("date order", order, ORDERS)
+    names = [name.strip() for key in keys for name in key.split("=")]
+    return Options(
+        sensor and sensor_name(sensor), parse_scale(scale), quantity is not None, sheets, names, order
+    )
+
+
+def _scans(sources: list[Any], sheets: Sequence[Any], options: Options) -> Spectra:
+    frames = [source for source in sources if isinstance(source, pd.DataFrame)]
+    paths = [source for source in sources if not isinstance(source, pd.DataFrame)]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise LeaflightError(
+            "read takes paths or DataFrames. For an array, use Spectra(values, wavelengths)."
+        )
+    files = find_files(paths, sheets, options.notes)
+    if not files and not frames:
+        suffixes = listing((suffix for format in FORMATS for suffix in format.suffixes), 30)
+        raise LeaflightError(
+            f"Found no spectra in {listing(paths) or 'an empty list'}. Looked for {suffixes}."
+        )
+    return gather(files, frames, options)
+
+
+def _lab(traits: Any, options: Options) -> Table:
+    def suits(sheet: Sheet) -> bool:
+        keyed = not options.keys or any(name_key(key) in map(name_key, sheet.names) for key in options.keys)
+        return keyed and "first" not in role_columns(sheet.names) and not holds_spectra(sheet, options)
+
+    return open_table(traits, options, suits)
+
+
+def _with_pattern(spectra: Spectra, pattern: str, options: Options) -> tuple[Spectra, list[str]]:
+    ids, files = spectra.samples.index, texts(spectra.scans["file"])
+    paths = [os.path.abspath(file).replace(os.sep, "/") for file in files]
+    paths = [path if path.endswith(f"/{id}") else id for id, path in zip(ids, paths, strict=True)]
+    parts = pattern_columns(pattern, paths)
+    if (unfit := (parts == "").all(axis=1).to_numpy()).any():
+        notice(f"The pattern does not fit {unfit.sum()} scans: {listing(ids[unfit])}.", options.notes)
+    columns = {}
+    for name, values in parts.items():
+        column = key_column(values.to_numpy(object))
+        if is_date_name(name):
+            column = iso_dates(values.replace("", None), options.date_order, spectra.samples.get("time", ()))
+        columns[own_column(spectra, name) or name] = column.array
+    return spectra.replace(samples=spectra.samples.assign(**columns)), list(columns)
+
+
+def _selected(
+    spectra: Spectra, where: list[str], exclude: list[str], recipes: list[str], notes: list[str]
+) -> Spectra:
+    """Conditions come before derived columns, so that they can keep bad values out, unless they test one."""
+    derived = {name_key(recipe.partition("=")[0]) for recipe in recipes}
+    late = {
+        condition for condition in (*where, *exclude) if name_key(parse_condition(condition)[0]) in derived
+    }
+    spectra = select(
+        spectra, [c for c in where if c not in late], [c for c in exclude if c not in late], notes
+    )
+    for recipe in recipes:
+        spectra = derive_column(spectra, recipe, notes)
+    return select(spectra, [c for c in where if c in late], [c for c in exclude if c in late], notes)

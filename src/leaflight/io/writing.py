@@ -1,22 +1,153 @@
-"""Writing tables."""
+"""Writing tables: whole or not at all, and with text that a spreadsheet will not run."""
 
+import gzip
 import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from leaflight.errors import LeaflightError
+from leaflight.io.cells import NUMBER, matching, texts
 from leaflight.outputs import PathArg, whole_file
+from leaflight.plain import Array
+
+_CELLS_AT_ONCE = 250_000
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
 def write_table(frame: pd.DataFrame, path: PathArg | None) -> None:
-    """Write CSV, TSV, xlsx or Parquet by the extension, or CSV to standard output."""
-    index = any(frame.index.names)
+    """Write CSV, TSV, xlsx or Parquet by the extension, or CSV to standard output. A named index comes first."""
+    if any(frame.index.names):
+        index = frame.index.to_frame(index=False).drop(columns=frame.columns, errors="ignore")
+        frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
     if path is None:
-        frame.to_csv(sys.stdout, index=index)
+        sys.stdout.flush()
+        binary = getattr(sys.stdout, "buffer", None)
+        for chunk in _lines(frame, ","):
+            binary.write(chunk) if binary else sys.stdout.write(bytes(chunk).decode())
+        sys.stdout.flush()
         return
+    write = WRITERS[table_kind(path)]
     with whole_file(path) as file:
-        if file.suffix == ".parquet":
-            (frame.reset_index() if index else frame).to_parquet(file, index=False)
-        elif file.suffix == ".xlsx":
-            frame.to_excel(file, index=index)
+        write(frame, file)
+
+
+def table_kind(path: PathArg) -> str:
+    """The key of ``WRITERS`` for a file's name."""
+    for suffix in WRITERS:
+        if str(path).lower().endswith(suffix):
+            return suffix
+    raise LeaflightError(
+        f"Cannot tell what kind of table {path} is to be. End its name in {', '.join(WRITERS)}."
+    )
+
+
+def _is_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
+def _runs(frame: pd.DataFrame) -> Iterator[Array]:
+    """Neighbouring columns of one numeric type as one matrix, and every other column as text."""
+    start = 0
+    for dtype, run in groupby(frame.dtypes):
+        columns = frame.iloc[:, start : (start := start + len(list(run)))]
+        if _is_number(dtype):
+            yield columns.to_numpy()
         else:
-            frame.to_csv(file, index=index, sep="\t" if file.suffix == ".tsv" else ",")
+            yield from (texts(column) for _, column in columns.items())
+
+
+def _guarded(words: Any, separator: str) -> pa.Array:
+    """Text as CSV cells. An apostrophe goes before what a spreadsheet would run as a formula."""
+    cells = pa.array(words, pa.string())
+    formula = matching(cells, r"(?s)'*[=+\-@\t\r].*") & ~matching(cells, f"-|{NUMBER}")
+    cells = pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f'[{separator};"\t\r\n]'), quoted, cells)
+
+
+def _chunk(runs: list[Any], separator: str, size: int, start: int) -> Any:
+    parts = []
+    for run in runs:
+        part = run[start : start + size]
+        if isinstance(part, np.ndarray):
+            cells = pa.array(part.ravel(), from_pandas=True).cast(pa.string()).fill_null("")
+            offsets = np.arange(0, part.size + 1, part.shape[1], dtype=np.int32)
+            part = pc.binary_join(pa.ListArray.from_arrays(offsets, cells), separator)
+        parts.append(part)
+    lines = pc.binary_join_element_wise(*parts, separator)
+    whole = pa.ListArray.from_arrays([0, len(lines) + 1], pa.concat_arrays([lines, pa.array([""])]))
+    return pc.binary_join(whole, "\n")[0].as_buffer()
+
+
+def _lines(frame: pd.DataFrame, separator: str) -> Iterator[Any]:
+    """The file in pieces. Arrow turns numbers into text on all cores, a few pieces ahead of the disk."""
+    yield (separator.join(_guarded([str(name) for name in frame], separator).to_pylist()) + "\n").encode()
+    runs = [run if run.ndim == 2 else _guarded(run, separator) for run in _runs(frame)]
+    size = _CELLS_AT_ONCE // max(frame.shape[1], 1) + 1
+    starts = range(0, len(frame) if runs else 0, size)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for batch in range(0, len(starts), 16):
+            yield from pool.map(partial(_chunk, runs, separator, size), starts[batch : batch + 16])
+
+
+def _write_text(frame: pd.DataFrame, path: Path, separator: str = ",") -> None:
+    with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else open(path, "wb") as file:
+        for chunk in _lines(frame, separator):
+            file.write(chunk)
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    from pyarrow import parquet
+
+    columns, words = [], []
+    for name, column in frame.items():
+        values = column if column.dtype != object else column.where(column.isna(), texts(column))
+        columns.append(pa.array(values.to_numpy() if _is_number(column.dtype) else values, from_pandas=True))
+        words += [] if _is_number(column.dtype) else [str(name)]
+    table = pa.table(columns, names=[str(name) for name in frame])
+    parquet.write_table(table, path, use_dictionary=words, write_statistics=False)
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+        raise LeaflightError(
+            f"{len(frame):,} rows of {frame.shape[1]:,} columns do not fit in a workbook. Write .csv or .parquet."
+        )
+    settings = {"constant_memory": True, "tmpdir": path.parent, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    literal = {
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "remove_timezone": True,
+        "use_zip64": True,
+    }
+    with Workbook(path, settings | literal) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 1)
+        writers = {str: sheet.write_string, float: sheet.write_number}
+        for number, row in enumerate([list(map(str, frame)), *frame.to_numpy(object, na_value=None)]):
+            for place, cell in enumerate(row):
+                if cell is not None and cell != "":
+                    infinite = isinstance(cell, float) and abs(cell) == np.inf
+                    cell = str(cell) if infinite else cell
+                    writers.get(type(cell), sheet.write)(number, place, cell)
+
+
+WRITERS = {
+    ".csv": _write_text,
+    ".csv.gz": _write_text,
+    ".tsv": partial(_write_text, separator="\t"),
+    ".txt": partial(_write_text, separator="\t"),
+    ".xlsx": _write_workbook,
+    ".parquet": _write_parquet,
+}

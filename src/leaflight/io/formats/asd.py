@@ -1,0 +1,72 @@
+"""ASD FieldSpec and HandHeld binary files."""
+
+import struct
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leaflight.io.block import Block, Options, UnreadableError, degrees, optic, ratio
+from leaflight.plain import Array
+
+_HEADER = 484
+_TYPES = {0: "<f4", 1: "<i4", 2: "<f8"}
+_MODES = {0: "raw counts", 2: "radiance", 4: "irradiance", 6: "transmittance", 8: "absorbance"}
+_REFLECTANCE, _NEVER_REFLECTANCE = 1, (6, 8)
+
+
+def read(path: Path, options: Options) -> Block:
+    """Version 1 stores reflectance; later versions store the target's counts and the white reference's."""
+    data = path.read_bytes()
+    if data[:2].lower() != b"as":
+        raise UnreadableError("does not begin like an ASD file")
+    if len(data) < _HEADER:
+        raise UnreadableError("is cut off")
+    mode, (first, step, kind), (count,) = data[186], _at(data, 191, "ffB"), _at(data, 204, "H")
+    if kind not in _TYPES or count < 2 or not (150 <= first <= 3000 and 0.01 <= step <= 100):
+        raise UnreadableError("has a damaged header")
+    nm = np.round(first + step * np.arange(count), 4)
+    values = _numbers(data, _HEADER, count, _TYPES[kind])
+    end, lens = _HEADER + count * np.dtype(_TYPES[kind]).itemsize, 0 < _at(data, 394, "h")[0] < 25
+    facts = _facts(data, nm[-1]) | {"optic": "canopy" if lens else ""}
+    versioned = data[2:3].isdigit()
+    if versioned and len(data) < end + 20:
+        raise UnreadableError("is cut off")
+    referenced = data[end : end + 2] == b"\xff\xff" if versioned else mode == _REFLECTANCE
+    if not referenced or mode in _NEVER_REFLECTANCE:
+        held = _MODES.get(mode, "raw counts") + ("" if referenced else " with no white reference")
+        raise UnreadableError(f"holds {held}, not reflectance. Scan again after taking a white reference")
+    if versioned:
+        taken, _, length = _at(data, end + 2, "ddH")
+        reference = _numbers(data, end + 20 + length, count, _TYPES[kind])
+        values, facts["optic"] = ratio(values, reference), optic(nm, reference, lens)
+        if 30_000 < taken < 80_000:
+            facts["reference_time"] = datetime(1899, 12, 30) + timedelta(seconds=round(taken * 86400))
+    remark = "A detector was saturated in {files}." if data[422] & 7 else ""
+    return Block(values[None], nm, 1, facts, remark=remark)
+
+
+def _at(data: bytes, offset: int, layout: str) -> tuple[Any, ...]:
+    return struct.unpack_from("<" + layout, data, offset)
+
+
+def _numbers(data: bytes, offset: int, count: int, kind: str) -> Array:
+    if offset + count * np.dtype(kind).itemsize > len(data):
+        raise UnreadableError("is cut off")
+    with np.errstate(invalid="ignore"):
+        return np.frombuffer(data, kind, count, offset).astype(float)
+
+
+def _facts(data: bytes, last_nm: float) -> dict[str, Any]:
+    splices = [f"{nm:g}" for nm in _at(data, 444, "ff") if 400 < nm < last_nm]
+    facts: dict[str, Any] = {"instrument": f"ASD {_at(data, 400, 'H')[0]}", "splices": " ".join(splices)}
+    second, minute, hour, day, month, year = _at(data, 160, "6h")
+    if 70 <= year < 300:
+        with suppress(ValueError):
+            facts["time"] = datetime(1900 + year, month + 1, day, hour, minute, second)
+    north, west = _at(data, 350, "dd")
+    if (north or west) and abs(north) <= 9000 and abs(west) <= 18000:
+        facts |= {"latitude": degrees(north), "longitude": degrees(-west)}
+    return facts

@@ -1,0 +1,50 @@
+"""ENVI spectral libraries: a .sli file of numbers and a .hdr file that describes them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from leaflight.io.block import Block, Options, UnreadableError
+from leaflight.io.formats.numbers import wavelengths
+from leaflight.limits import check_limit
+
+_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4"}
+
+
+def partner(path: Path, suffix: str) -> Path | None:
+    """The .sli file of a header, or the .hdr file of a library."""
+    names = {(stem + suffix).lower() for stem in (path.name, path.stem, path.stem.removesuffix(suffix))}
+    return next((other for other in sorted(path.parent.iterdir()) if other.name.lower() in names), None)
+
+
+def read(path: Path, options: Options) -> Block:
+    """Either file of the pair may be named."""
+    described = path.suffix.lower() == ".hdr"
+    other = partner(path, ".sli" if described else ".hdr")
+    if other is None:
+        raise UnreadableError("has no .sli file beside it" if described else "has no .hdr file beside it")
+    text, data = (path, other) if described else (other, path)
+    fields = re.findall(r"(?m)^([^=\n]+)=[ \t]*(\{[^}]*\}|.*)", text.read_text("utf-8", "replace"))
+    header = {key.strip().lower(): value.strip("{} \n") for key, value in fields}
+    try:
+        count, lines, offset = (int(header.get(key, 0)) for key in ("samples", "lines", "header offset"))
+        kind = np.dtype("<>"[int(header.get("byte order", 0))] + _TYPES[int(header["data type"])])
+        nm = wavelengths(np.array(header["wavelength"].split(","), dtype=float))
+        factor = float(header.get("reflectance scale factor", 1))
+        ignored = float(header.get("data ignore value", "nan"))
+    except (KeyError, ValueError, IndexError) as error:
+        raise UnreadableError(f"has a header with a missing or damaged entry ({error})") from None
+    check_limit("bands", count)
+    check_limit("scans", lines)
+    if len(nm) != count or lines < 1 or offset < 0:
+        raise UnreadableError(f"has {len(nm)} wavelengths for {lines} spectra of {count} bands")
+    if offset + count * lines * kind.itemsize > data.stat().st_size:
+        raise UnreadableError("is cut off")
+    stored = np.fromfile(data, kind, count * lines, offset=offset).reshape(lines, count)
+    with np.errstate(all="ignore"):
+        values = np.where(np.isclose(stored, ignored, atol=0), np.nan, stored.astype(float))
+    names = [" ".join(name.split()) for name in header.get("spectra names", "").split(",")]
+    ids = names if len(names) == lines and all(names) else [f"{data.stem}_{k + 1}" for k in range(lines)]
+    # A factor of 1 is often only the default, whatever the file holds.
+    return Block(values, nm, options.scale or (factor if 1 < factor < 1e9 else None), ids=ids)

@@ -1,0 +1,80 @@
+"""Text exports with wavelengths down the first column: ViewSpec, Ocean Optics and bare pairs of numbers."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from leaflight.io.block import Block, Options, UnreadableError
+from leaflight.io.formats import table
+from leaflight.io.formats.numbers import number_rows, wavelengths
+from leaflight.io.headers import NOT_REFLECTANCE, is_id_name
+
+_NUMBER = rb"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
+_PAIR = rb" *%b(?: *[;,\t] *| +)%b[ \t]*\r?\n" % (_NUMBER, _NUMBER)
+TWO_COLUMNS = rb"((?:[^\n\0]{0,300}\n){0,60}?)(?:%b){10}" % _PAIR
+
+_VOUCH = "If it is reflectance, pass --quantity reflectance"
+
+
+def read_viewspec(path: Path, options: Options) -> Block:
+    """An export with its header, which describes the source file and not the quantity exported."""
+    top, found, rest = path.read_bytes().partition(b"\nWavelength")
+    line, _, body = rest.partition(b"\n")
+    if not found or not line.strip():
+        raise UnreadableError("is cut off before its data")
+    header, separator = top.decode("latin-1"), line[:1]
+    if re.search("cosine receptor|not compared to a white", header):
+        held = "irradiance from a cosine receptor" if "cosine" in header else "counts or radiance"
+        raise UnreadableError(f"holds {held} with no white reference, not reflectance")
+    names = [name.strip().decode("latin-1") for name in line.strip(separator + b" \r").split(separator)]
+    rows = number_rows(body, 1 + len(names), separator)
+    nm = wavelengths(rows[:, 0])
+    if (end := re.search(r"xmax= *(\d+)", header)) and nm[-1] < int(end[1]) - 5:
+        raise UnreadableError(f"is cut off at {nm[-1]:g} nm")
+    facts: dict[str, Any] = {"splices": " ".join(re.findall(r"Join between \w+ and \w+ was (\d+)", header))}
+    if saved := re.search(r"Spectrum saved: (\S+) at (\S+)", header):
+        facts["time"] = " ".join(saved.groups())
+    if serial := re.search(r"instrument number was +(\d+)", header):
+        facts["instrument"] = f"ASD {serial[1]}"
+    return Block(rows[:, 1:].T.copy(), nm, None, facts, names if len(names) > 1 else None)
+
+
+def read_ocean(path: Path, options: Options) -> Block:
+    """SpectraSuite and OceanView write counts, reflectance and transmittance alike, ratios in percent."""
+    top, _, rest = path.read_bytes().partition(b"\n>>>>>")
+    header = top.decode("latin-1")
+    if re.search(r"(?im)^.*(referen|référen).*: *(no|non|nein)\s*$", header):
+        raise UnreadableError("holds raw counts with no white reference, not reflectance")
+    if not options.reflectance:
+        raise UnreadableError(
+            f"is an Ocean Optics file, which does not say if it holds reflectance, transmittance or counts. {_VOUCH}"
+        )
+    rows = number_rows(rest.partition(b"\n")[2].partition(b">>>>>")[0], 2)
+    facts = {}
+    if stamp := re.search(r": \w{3} (\w{3} \d+) ([\d:]+) \S+ (\d{4})", header):
+        facts["time"] = f"{stamp[1]} {stamp[3]} {stamp[2]}"
+    if serial := re.search(r"Spectrometers?: (\S+)", header):
+        facts["instrument"] = f"Ocean Optics {serial[1]}"
+    return Block(rows[None, :, 1].copy(), wavelengths(rows[:, 0]), options.scale or 100, facts)
+
+
+def read_two_columns(path: Path, options: Options) -> Block:
+    """Wavelength and value below any header. Whatever is less regular is read as a table."""
+    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    found = re.match(TWO_COLUMNS, data)
+    top, body = (found[1], data[found.end(1) :]) if found else (b"", data)
+    titles = re.split(r"[;,\t]", top.decode("latin-1").strip().rpartition("\n")[2].replace('"', ""))
+    if is_id_name(titles[0]) or re.fullmatch(r"(?i)plot|[\d. ]+", titles[0]):
+        return table.read(path, options)
+    if not options.reflectance and (held := NOT_REFLECTANCE.search(titles[-1])):
+        raise UnreadableError(f"has a column of '{held[0]}', not reflectance. {_VOUCH}")
+    line = body[: body.find(b"\n")].strip()
+    separator = b";" if b";" in line else b"" if re.search(rb"\d\s+[-+\d]", line) else b","
+    with suppress(UnreadableError):
+        rows = number_rows(body, 2, separator)
+        if len(rows) == body.strip().count(b"\n") + 1:
+            return Block(rows[None, :, 1].copy(), wavelengths(rows[:, 0]))
+    if top.strip():
+        return table.read(path, options)
+    raise UnreadableError("is cut off or damaged: not every line is a wavelength and a value")

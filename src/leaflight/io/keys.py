@@ -1,0 +1,113 @@
+"""When two spellings name the same sample, and what a file's name says."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from leaflight.errors import LeaflightError
+from leaflight.io.dates import date_in
+from leaflight.plain import Array
+
+SEPARATOR = "|"  # between the parts of a sample's name; a spreadsheet would take 1/2 for a date
+
+_SUFFIX = r"\.(?:asd|sig|sed|txt|csv|tsv|dat|ref|raw)"
+_EXTENSION = re.compile(rf"(?:(?:_moc|_resamp)*{_SUFFIX})+$", re.IGNORECASE)
+_GAP = "_-. "
+# ASD adds five digits, or three in old software, with nothing before them.
+COUNTERS = (
+    re.compile(r"(\d{5}|(?<=[_\-. ])\d+)$"),
+    re.compile(r"(?<=[_\-. ])(\d+)$"),
+    re.compile(r"(\d{3})$"),
+)
+
+
+@lru_cache(maxsize=65536)
+def loose(text: str) -> str:
+    """One spelling for ``P01`` and ``p01.asd``, or for ``007`` and what a spreadsheet makes of it."""
+    text = _EXTENSION.sub("", unicodedata.normalize("NFKC", text).strip()).casefold().replace("\\", "/")
+    if re.fullmatch(r"\d{1,20}(\.\d{1,20})?(e[+-]?\d)?", text):
+        return f"{Decimal(text).normalize():f}"
+    return text
+
+
+def loosely(values: Array) -> Array:
+    """``loose`` of each text."""
+    return np.array([loose(text) for text in values], dtype=object)
+
+
+def join_labels(parts: Sequence[Array]) -> Array:
+    """A sample's name from its key, such as ``P01|2025-05-14``."""
+    return np.array([SEPARATOR.join(key) for key in zip(*parts, strict=True)], dtype=object)
+
+
+def is_file_name(id: str) -> bool:
+    """Whether an id is the name of a scan's file."""
+    return bool(_EXTENSION.search(id) or re.search(r"[^\d.].*\.0\d\d$", id))
+
+
+def stem(id: str) -> str:
+    """A file's name without its folders and extensions. A numbered extension, as in ``leaf.003``, stays."""
+    return _EXTENSION.sub("", id.rpartition("/")[2])
+
+
+def undated(name: str) -> str:
+    """A name without the date in it."""
+    day = date_in(name)
+    return re.sub(rf"[{re.escape(_GAP)}]?{re.escape(day)}", "", name, count=1).strip(_GAP) if day else name
+
+
+def less_counter(name: str, counter: re.Pattern[str] = COUNTERS[0]) -> str:
+    """A stem without its scan number."""
+    return counter.sub("", name).strip(_GAP)
+
+
+def scan_number(name: str) -> float:
+    """The number that ends a file's stem, or NaN."""
+    found = COUNTERS[0].search(stem(name)) or re.search(r"(\d+)\D*$", stem(name))
+    return float(found[1]) if found else np.nan
+
+
+def key_column(values: Array) -> pd.Series:
+    """Text as a column: whole numbers where none loses a leading zero, and missing where it is blank."""
+    column = pd.Series(np.where(values == "", None, values))
+    if all(re.fullmatch(r"0|[1-9]\d{0,14}|", text) for text in set(values)):
+        return pd.to_numeric(column)
+    return column.infer_objects()
+
+
+def pattern_columns(pattern: str, paths: Sequence[str]) -> pd.DataFrame:
+    """The parts of each path that a pattern names: ``{date}/{plot}_*``, or a regular expression's groups."""
+    template = bool(re.search(r"\{[^\W\d]\w*\}|\{\}", pattern)) and "(?P<" not in pattern
+    try:
+        expression = re.compile(
+            _expression(pattern) if template else pattern, re.IGNORECASE if template else 0
+        )
+    except re.error as error:
+        raise LeaflightError(f"Cannot read the pattern '{pattern}': {error}.") from None
+    if not expression.groups:
+        raise LeaflightError(f"The pattern '{pattern}' names no part of a path. Write it like '{{plot}}_*'.")
+    rows = []
+    for path in paths:
+        subject = path if template or "/" in pattern else path.rpartition("/")[2]
+        found = expression.search(_EXTENSION.sub("", subject)) or expression.search(subject)
+        rows.append((found.groupdict("") or {"sample": found[1] or ""}) if found else {})
+    if not any(rows):
+        raise LeaflightError(f"The pattern '{pattern}' fits none of the scans, such as {paths[0]}.")
+    return pd.DataFrame(rows, dtype=object).fillna("")
+
+
+def _expression(template: str) -> str:
+    pieces = []
+    for piece in re.split(r"(\{\w*\}|\*)", template.replace("\\", "/")):
+        if piece in ("*", "{}"):
+            pieces.append("[^/]*")
+        elif piece.startswith("{") and piece.endswith("}"):
+            pieces.append(f"(?P<{piece[1:-1]}>[^/]+?)")
+        else:
+            pieces.append(re.escape(piece))
+    return "(?:^|/)" + "".join(pieces) + "$"
