@@ -1,5 +1,5 @@
 """The default method: a Gaussian process on the lab values, with features learned from simulations."""
 
-from leaflight.learners.default.regressor import TraitRegressor
+from leaflight.lazy import lazy_names
 
-__all__ = ["TraitRegressor"]
+__getattr__, __all__ = lazy_names({"TraitRegressor": "learners.default.regressor"})

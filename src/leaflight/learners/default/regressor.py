@@ -1,34 +1,101 @@
 """The default method as a scikit-learn regressor."""
 
-import itertools
+from typing import Any
 
 import numpy as np
 
 from leaflight.core.data import Data, Fitted
-from leaflight.core.ops.basic import Chain, Scale
-from leaflight.core.ops.process import ProcessMean, matern
+from leaflight.core.ops.basic import Affine
+from leaflight.core.ops.process import Covariance, Process
 from leaflight.core.step import Regressor
+from leaflight.learners.default.evidence import inverse_root, weigh
+from leaflight.learners.default.kernels import Kernel, combined, unit_grams, views_of
+from leaflight.learners.default.prior import Prior, prior_for
+from leaflight.learners.default.samples import Samples
+from leaflight.plain import Array
+from leaflight.spectra.level import guess_level, level_name
+
+# Caps on the samples that weigh the kernels and that carry the expansion, so that cost grows linearly.
+MOST_WEIGHED = 400
+MOST_POINTS = 600
+
+# The expected share of the target's variance, and the standard deviation of that share's logarithm.
+ERRORS = ((0.37, 0.8), (0.1, 1.5))  # of a sample's own error, and of one that its group shares
+KERNEL_DOUBT = 1.5
 
 
 class TraitRegressor(Regressor):
-    """A Gaussian process whose kernels are weighted by marginal likelihood."""
+    """A Gaussian process on the lab values, with trait estimates from simulations among its features.
+
+    Parameters
+    ----------
+    level : ``leaf`` or ``canopy``. By default it is worked out from the spectra.
+    trait : the simulated trait that the target resembles, in any unit, such as ``cab``, ``cm`` or ``lai``.
+        Without it, or with one that is not simulated, the lab values alone decide.
+    seed : picks the samples that weigh the kernels, where there are more than 400.
+    """
 
     level: str | None = None
     trait: str | None = None
     seed: int = 0
 
     def learn(self, data: Data) -> Fitted:
-        scale = Scale.standardising(data.X)
-        scale = Scale(scale.centre, scale.scale * np.sqrt(data.X.shape[1]))
-        Z, y = scale(data.X), data.y - data.y.mean()
-        linear, curved = Z @ Z.T, matern(Z, Z)
-        options = []
-        for share in (0.01, 0.1, 1.0):
-            values, vectors = np.linalg.eigh(linear + share * curved)
-            for noise in itertools.chain(np.logspace(-4, 3, 15)):
-                turned = vectors.T @ y
-                fit = np.sum(turned**2 / (values + noise)) + 1e-300
-                cost = len(y) * np.log(fit) + np.log(values + noise).sum()
-                options.append((cost, share, vectors @ (turned / (values + noise))))
-        _, share, alpha = min(options, key=lambda option: option[0])
-        return Fitted(Chain((scale, ProcessMean(Z, Z.T @ alpha, share * alpha, float(data.y.mean())))))
+        prior, hint = self._prior(data), (self.trait or data.trait or "").strip().casefold()
+        # Amounts scatter more as they grow, and spectra saturate with them; a root evens out both.
+        squared = bool(data.y.min() >= 0)
+        target = np.sqrt(data.y) if squared else data.y
+        centre, size = float(target.mean()), float(target.std())
+        if size <= 1e-12 * abs(centre):
+            return Fitted(Affine(np.zeros((data.X.shape[1], 1)), data.y[:1]))
+        y = (target - centre) / size
+        views, Z = views_of(data.X, data.columns, prior)
+        samples = Samples.among(y, data.groups, self.seed)
+        rows = samples.order[: min(samples.count, MOST_WEIGHED)]
+
+        kernels = views.kernels(Z[rows], y[rows], hint)
+        grams, factors = unit_grams(kernels, Z[rows])
+        errors = samples.error_grams(rows)
+        beliefs = np.array([*((kernel.share, KERNEL_DOUBT) for kernel in kernels), *ERRORS[: len(errors)]])
+        found = weigh(np.concatenate([grams, errors]), y[rows], *beliefs.T)
+        weights, variances = np.split(found.weights, [len(kernels)])
+
+        covariance = combined(kernels, weights * factors, Z.shape[1])
+        points = Z[samples.order[:MOST_POINTS]]
+        coefficients, offset = _expansion(covariance, points, Z, y, samples, variances)
+        op = Process(
+            views.features, views.scale, covariance, points, size * coefficients, size * offset + centre,
+            float(variances[0]), squared, size**2 * found.held_out_variance,
+        )  # fmt: skip
+        return Fitted(op, details=_details(prior, hint, kernels, weights))
+
+    def _prior(self, data: Data) -> Prior | None:
+        level, bands = self.level or data.level, data.columns.bands
+        level = level and level_name(level)
+        if bands is None or not data.columns.reflectance:
+            return None
+        return prior_for(bands, level or guess_level(data.X[:, : len(bands)], bands))
+
+
+def _expansion(
+    covariance: Covariance, points: Array, Z: Array, y: Array, samples: Samples, variances: Array
+) -> tuple[Array, float]:
+    """The coefficients about ``points`` and the offset that fit all rows. Exact if every row is a point."""
+    among = covariance(points, points)
+    means = among.mean(axis=0)
+    root = inverse_root(among - means - means[:, None] + means.mean() + 1 / len(points))
+    root -= root.mean(axis=1, keepdims=True)  # coefficients that sum to zero, as a distance kernel needs
+    design = np.column_stack([(covariance(Z, points) - means) @ root.T, np.ones(len(Z))])
+    weighted = samples.weighted(design, variances)
+    solution = np.linalg.solve(weighted.T @ design + np.diag(np.r_[np.ones(len(points)), 0]), y @ weighted)
+    coefficients = solution[:-1] @ root
+    return coefficients, float(solution[-1] - means @ coefficients)
+
+
+def _details(prior: Prior | None, hint: str, kernels: list[Kernel], weights: Array) -> dict[str, Any]:
+    if prior is None:
+        return {"notes": ["The default method used no simulations: they need reflectance at 400–2500 nm."]}
+    simulated = np.array([kernel.name in ("trait", "estimates") for kernel in kernels])
+    details: dict[str, Any] = {"weight_of_simulations": round(float(weights @ simulated / weights.sum()), 2)}
+    if hint and hint not in prior.traits:
+        details["notes"] = [f"A simulated {prior.level} has no trait '{hint}', so that hint was not used."]
+    return details

@@ -1,0 +1,50 @@
+"""Which rows share an error: scans of one sample, and samples of one group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaflight.plain import Array
+
+
+@dataclass(frozen=True)
+class Samples:
+    """``order`` is random but for one scan of each of the ``count`` samples coming first.
+
+    ``scans`` is the number of scans of each row's sample. ``groups`` is None unless there are several
+    groups and some hold several samples.
+    """
+
+    order: Array
+    count: int
+    scans: Array
+    groups: Array | None
+
+    @classmethod
+    def among(cls, y: Array, groups: Array | None, seed: int) -> "Samples":
+        """Rows of one group with one lab value are taken as scans of one sample."""
+        order = np.random.default_rng(seed).permutation(len(y))
+        if groups is None or not np.ptp(groups):
+            return cls(order, len(y), np.ones(len(y)), None)
+        codes = np.unique(groups, return_inverse=True)[1]
+        sample = np.unique(codes * len(y) + np.unique(y, return_inverse=True)[1], return_inverse=True)[1]
+        first = np.unique(sample[order], return_index=True)[1]
+        order = np.r_[order[np.sort(first)], np.delete(order, first)]
+        return cls(
+            order, len(first), np.bincount(sample)[sample], codes if codes.max() + 1 < len(first) else None
+        )
+
+    def error_grams(self, rows: Array) -> list[Array]:
+        """The correlation of errors among ``rows``, one per sample: their own, then any of their groups."""
+        shared = [] if self.groups is None else [self.groups[rows, None] == self.groups[rows]]
+        return [np.eye(len(rows)), *shared]
+
+    def weighted(self, values: Array, variances: Array) -> Array:
+        """The inverse covariance of all rows' errors times ``values``; ``variances`` as ``error_grams``."""
+        weights = 1 / (variances[0] * self.scans[:, None])
+        if self.groups is None:
+            return weights * values
+        sums = np.zeros((self.groups.max() + 1, values.shape[1]))
+        np.add.at(sums, self.groups, weights * values)
+        offsets = sums / (1 / variances[1] + np.bincount(self.groups, weights[:, 0]))[:, None]
+        return weights * (values - offsets[self.groups])
