@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from leaflight.physics.simulation import simulate
+from leaflight.physics.traits import PROTEIN_PER_NITROGEN
 from leaflight.plain import Array
 
 RATES = (0, 70, 140, 210)  # kg N/ha
@@ -19,7 +20,6 @@ _DATES = {
     "2025-06-11": (4.6, 54, 0.0052, 0.9, 30),
 }
 DRONE_DATE = "2025-05-21"
-_PROTEIN_PER_NITROGEN = 4.43
 
 
 def true_state(random: np.random.Generator) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def true_state(random: np.random.Generator) -> pd.DataFrame:
         day["cbrown"] = 0.1 * (1 - fed) * scatter(0.5) * (date == max(_DATES))
         mass = dry * scatter(0.07)
         day["prot"] = (1.2e-4 + 1.25e-5 * day["cab"]) * scatter(0.05)
-        day["cbc"], day["nitrogen"] = mass - day["prot"], 100 * day["prot"] / _PROTEIN_PER_NITROGEN / mass
+        day["cbc"], day["nitrogen"] = mass - day["prot"], 100 * day["prot"] / PROTEIN_PER_NITROGEN / mass
         days.append(day.assign(psoil=np.minimum(psoil * scatter(0.1), 1), rsoil=0.7 * scatter(0.08)))
     return pd.concat(days, ignore_index=True)
 

@@ -1,0 +1,66 @@
+"""``leaflight estimate``."""
+
+from typing import Annotated
+
+from typer import Option
+
+from leaflight.cli.cleaning import CleanOptions
+from leaflight.cli.options import OutputFile, Overwrite, Seed, with_groups
+from leaflight.cli.source import Source
+from leaflight.errors import LeaflightError
+from leaflight.outputs import check_output
+
+Known = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="A simulator parameter or its range, such as lai=0:4. Repeatable."),
+]
+
+
+def known_values(texts: list[str] | None, **angles: str | None) -> dict[str, str]:
+    """Each parameter's text, from ``--known`` and the options for angles."""
+    parts = [part for text in texts or () for part in text.split(",")]
+    parts += [f"{name}={value}" for name, value in angles.items() if value is not None]
+    known = {name.strip(): value for name, _, value in (part.partition("=") for part in parts)}
+    if len(known) < len(parts) or not all(known.values()):
+        raise LeaflightError(f"Got {', '.join(parts)}. Give each parameter once, as in sza=35 or lai=0:4.")
+    return known
+
+
+@with_groups
+def command(
+    *,
+    source: Source,
+    cleaning: CleanOptions,
+    output: OutputFile = None,
+    method: Annotated[
+        str, Option(metavar="default|lut", help="A network trained on simulations, or a look-up table.")
+    ] = "default",
+    sza: Annotated[str | None, Option(metavar="DEGREES", help="Sun zenith angle: 35, or 30:45.")] = None,
+    vza: Annotated[str | None, Option(metavar="DEGREES", help="View zenith angle.")] = None,
+    raa: Annotated[str | None, Option(metavar="DEGREES", help="Sun azimuth less view azimuth.")] = None,
+    known: Known = None,
+    cost: Annotated[str | None, Option(metavar="rmse|angle", help="For lut. Default: rmse.")] = None,
+    k: Annotated[
+        int | None, Option("--k", "-k", min=1, help="For lut: the median of so many matches. Default: 100.")
+    ] = None,
+    design: Annotated[
+        str | None, Option(metavar="FILE|NAME", help="For lut: the table's design, as for simulate.")
+    ] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Estimate traits with no lab values, each with a 90% interval. Needs --level.
+
+    Leaves: cab, car, cw, cm. Canopies: also lai, ccc (chlorophyll) and cnc (nitrogen) per area of ground.
+    """
+    if cleaning.level is None:
+        raise LeaflightError("An estimate depends on what was scanned. Give --level leaf or --level canopy.")
+    given = known_values(known, sza=sza, vza=vza, raa=raa)
+
+    from leaflight.io.writing import table_kind, write_table
+    from leaflight.model.estimate import estimate
+
+    if output:
+        table_kind(check_output(output, overwrite, [*source.inputs(), design, cleaning.bands_like]))
+    options = {"known": given, "cost": cost, "k": k, "design": design, "seed": seed, **cleaning.settings()}
+    write_table(estimate(source.read(), method=method, **options), output)

@@ -1,0 +1,1 @@
+"""The ways to estimate traits without lab values."""
