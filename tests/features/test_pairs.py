@@ -99,3 +99,10 @@ def test_memory_does_not_grow_with_samples_times_pairs():
 def test_bad_settings_are_refused(curves, as_data, bad):
     with pytest.raises(LeaflightError):
         BandPairs(**bad).learn(as_data(curves[0][:, :20], curves[1][:20]))
+
+
+def test_a_constant_band_is_in_no_pair():
+    rng = np.random.default_rng(0)
+    X = np.c_[np.zeros(20), rng.random((20, 3)) / [1, 100, 1], np.full(20, 0.3)]
+    for r in correlation_maps(X, X[:, 1]).values():
+        assert r[1, 2] and not r[[0, 4]].any() and not r[:, [0, 4]].any()

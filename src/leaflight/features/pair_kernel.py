@@ -67,8 +67,8 @@ def _correlate(firsts: Array, tile: Array, y: Array, n: float, sums: Array, out:
 def each_tile(X: Array, y: Array, use: Callable[[slice, Array], None]) -> None:
     """Call ``use(seconds, r)`` for each run of second bands, from several threads.
 
-    ``r`` is four forms × every first band before the run's end × the run. It is 0 unless first < second, and
-    where the form is constant or where some sample's quotient is undefined or runs into the millions.
+    ``r`` is four forms × every first band before the run's end × the run. It is 0 unless first < second. It
+    is also 0 where the form or a band is constant, or a quotient is undefined or runs into the millions.
     """
     n, p = X.shape
     y = y - y.mean()
@@ -80,6 +80,7 @@ def each_tile(X: Array, y: Array, use: Callable[[slice, Array], None]) -> None:
     zero = np.abs(values) < _ZERO
     values[zero] = _ZERO
     bands[..., 1] = 1 / np.where(zero, _TINY, values)
+    constant = np.ptp(values, axis=1) == 0
     bands = bands.reshape(len(bands), -1)
 
     def run(part: slice) -> None:
@@ -89,6 +90,7 @@ def each_tile(X: Array, y: Array, use: Callable[[slice, Array], None]) -> None:
         tile[tile == _ZERO] = -_ZERO
         _correlate(bands[: seconds.stop], tile, y, np.float32(n), np.empty(16 * WIDTH, np.float32), r)
         r[:, seconds] *= _ABOVE[: seconds.stop - seconds.start]
+        r[:, constant[: seconds.stop]] = r[:, :, constant[part]] = 0
         use(seconds, r[:, :, : seconds.stop - seconds.start])
 
     in_threads(run, p, WIDTH)

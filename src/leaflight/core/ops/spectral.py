@@ -10,6 +10,7 @@ from leaflight.plain import Array
 
 FLOOR = 0.001  # the least reflectance under a root, a logarithm or a division
 CEILING = 0.99  # the most under 1/log R, which has a pole at 1
+_CACHED_VALUES = 400_000  # about what the processor keeps at hand
 _FLAT = 1e-12  # a spectrum that varies by less has no shape to normalise
 
 CURVES: dict[str, Callable[[Array], Array]] = {
@@ -62,8 +63,11 @@ class BandFilter(LinearOp):
 
     def __call__(self, X: Array) -> Array:
         result = np.empty(X.shape, X.dtype)
-        for inputs, outputs, matrix in self._blocks:
-            np.matmul(X[:, inputs], matrix.astype(X.dtype, copy=False), out=result[:, outputs])
+        step = _CACHED_VALUES // X.shape[1]
+        for start in range(0, len(X), step):
+            rows = slice(start, start + step)
+            for inputs, outputs, matrix in self._blocks:
+                np.matmul(X[rows, inputs], matrix.astype(X.dtype, copy=False), out=result[rows, outputs])
         return result
 
 
