@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from leaflight.cli.images import ImageOptions
+
 if TYPE_CHECKING:
     from leaflight.spectra.data import Spectra
 
 
 @dataclass
-class Source:
+class Source(ImageOptions):
     """Each field is the argument of ``leaflight.read`` with the same name."""
 
     paths: Annotated[list[str], Argument(metavar="SPECTRA...", help="Files, folders or globs.")]
@@ -60,15 +62,17 @@ class Source:
         Option(metavar="COL=EQUATION(COLS)", help="Add a lab column, such as 'cab=spad_markwell(spad)'."),
     ] = None
 
-    def read(self) -> "Spectra":
-        """A row per scan, with the lab values joined."""
+    def read(self, target: str = "", trait: str | None = None) -> "Spectra":
+        """A row per scan, with the lab values joined. The trait decides which of a plot's pixels count."""
         from leaflight.io.reading import read
+        from leaflight.spectra.cover import pixels_for
 
-        return read(**asdict(self))
+        pixels = self.pixels or (self.plots and pixels_for(target, trait))
+        return read(**asdict(self) | {"pixels": pixels})
 
     def inputs(self) -> list[Path]:
         """Every file that will be read, so that no output replaces one."""
         from leaflight.io.files import find_files
 
-        sheets = [path for path in (self.traits, self.log, self.assignments) if path]
+        sheets = [path for path in (self.traits, self.log, self.assignments, self.plots, self.mask) if path]
         return [*(Path(file.path) for file in find_files(self.paths)), *sheets]

@@ -1,10 +1,36 @@
 """The bands of a file, for resampling other spectra to them."""
 
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from leaflight.errors import LeaflightError
+from leaflight.io.band_lists import side_file
+from leaflight.io.formats import is_known
 from leaflight.io.reading import read
 from leaflight.outputs import PathArg
 from leaflight.spectra.bands import Bands
 
+_LISTS = (".csv", ".tsv", ".txt", ".xlsx")
+_SHORTEST_SPECTRUM = 40  # in a longer list with no header, a second column is reflectance
 
-def bands_like(path: PathArg) -> Bands:
-    """The bands of any file of spectra."""
-    return read(path).bands
+
+def bands_like(path: PathArg, sensor: str | None = None) -> Bands:
+    """The bands of an image, a file of spectra, or a list of centres and widths."""
+    path = Path(path)
+    if path.suffix.lower() in _LISTS and path.is_file():
+        listed = None
+        with suppress(LeaflightError):
+            listed = side_file(path, _SHORTEST_SPECTRUM)
+        if listed is not None and (known := np.isfinite(listed.centres)).any():
+            centres, first = np.unique(listed.centres[known], return_index=True)
+            widths = listed.widths[known][first]
+            return Bands(centres, widths if (widths > 0).all() else None)
+    library = path.suffix.lower() == ".hdr" and b"spectral library" in path.read_bytes().lower()
+    if library or path.is_dir() or (is_known(path.name) and path.suffix.lower() != ".hdr"):
+        return read(path, sensor=sensor).bands
+
+    from leaflight.io.raster import raster_layers
+
+    return raster_layers(path, sensor).bands

@@ -1,0 +1,179 @@
+"""Reading an image's stored numbers window by window, from any number of threads."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from leaflight.errors import LeaflightError
+from leaflight.parallel import cores
+from leaflight.plain import Array
+
+TILE = 256  # of the maps that are written
+_BLOCK_BYTES, _BLOCK_PIXELS = 12 * 2**20, 2**18
+_BYTES_IN_FLIGHT = 240 * 2**20  # a block is held up to three times: packed, unpacked and picked
+_CACHE_BYTES = 32 * 2**20  # every block is read once, so GDAL's usual 5% of the memory would be wasted
+_FEW_LAYERS = 24  # NumPy is slow along so short an axis
+
+
+@contextmanager
+def gdal_settings() -> Iterator[None]:
+    """A small cache, and no warning about a laboratory image that has no place on Earth."""
+    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        yield
+
+
+def open_dataset(path: str) -> Any:
+    """The image at ``path``, or a refusal."""
+    try:
+        with rasterio.Env(GTIFF_DIRECT_IO=True):
+            return rasterio.open(path)
+    except RasterioError as error:
+        lost = "" if os.path.exists(path) else " On a cluster, every worker must see it at that path."
+        raise LeaflightError(f"Cannot open {path} as an image: {str(error).rstrip('.')}.{lost}") from None
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How an image lies in its file. ``start`` is the first byte of a flat ENVI cube, which NumPy reads itself."""
+
+    path: str
+    shape: tuple[int, int, int]  # layers, rows, columns
+    dtype: np.dtype[Any]
+    interleave: str  # band, line or pixel
+    unit: tuple[int, int]  # the rows and columns that are stored together
+    start: int | None
+    mask_layer: int | None  # an alpha layer, or −1 for the file's own mask
+    idle: list[Any] = field(default_factory=list, init=False)  # a dataset serves one thread at a time
+
+    @classmethod
+    def of(cls, dataset: Any) -> "Storage":
+        shape, dtype, start = (dataset.count, *dataset.shape), np.result_type(*dataset.dtypes), None
+        header = {key.casefold(): text for key, text in dataset.tags(ns="ENVI").items()}
+        if dataset.driver == "ENVI" and not {"file_compression", "major_frame_offsets"} & header.keys():
+            dtype = dtype.newbyteorder(">" if header.get("byte_order") == "1" else "<")
+            start = int(header.get("header_offset") or 0)
+            needed, size = start + int(np.prod(shape)) * dtype.itemsize, os.path.getsize(dataset.name)
+            if size < needed:  # GDAL would make up zeros
+                raise LeaflightError(
+                    f"{dataset.name} is cut off: it has {size:,} bytes and its header describes {needed:,}. "
+                    "Copy it again."
+                )
+        alpha = [at for at, kind in enumerate(dataset.colorinterp) if kind.name == "alpha"]
+        masked = any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[0])
+        interleave = dataset.interleaving.name if dataset.interleaving else "band"
+        rows, columns = dataset.block_shapes[0]
+        unit = (rows if dataset.compression or columns < dataset.width else 1, columns)
+        return cls(
+            dataset.name, shape, dtype, interleave, unit, start, alpha[0] if alpha else -1 if masked else None
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(replace(self))
+
+    def close(self) -> None:
+        while self.idle:
+            self.idle.pop().close()
+
+    def windows(self, pixels: int | None = None) -> list[Window]:
+        """Blocks of about so many pixels that cover the image row by row: whole strips, or whole tiles."""
+        layers, height, width = self.shape
+        pixels = pixels or min(_BLOCK_BYTES // (layers * self.dtype.itemsize), _BLOCK_PIXELS)
+        if self.unit[1] < width:
+            rows, columns = (-(-size // TILE) * TILE for size in self.unit)
+            columns *= max(1, pixels // (rows * columns))
+        else:
+            rows, columns = self.unit[0] * max(1, pixels // (self.unit[0] * width)), width
+        return [
+            Window(left, top, min(columns, width - left), min(rows, height - top))
+            for top in range(0, height, rows)
+            for left in range(0, width, columns)
+        ]
+
+    def threads(self) -> int:
+        """As many as the cores, unless the file's tiles are so large that those would fill the memory."""
+        window = self.windows()[0]
+        size = window.height * window.width * self.shape[0] * self.dtype.itemsize
+        return int(np.clip(_BYTES_IN_FLIGHT // size, 1, cores()))
+
+    def read(self, window: Window, layers: Array) -> Array:
+        """Pixels × layers as stored, in whichever memory order is cheapest."""
+        if self.start is not None and window.width == self.shape[2]:
+            cube = self._read_flat(window, layers)
+        else:
+            with self._dataset() as dataset:
+                if self.interleave == "pixel" and self.shape[0] > _FEW_LAYERS:
+                    cube = self._empty(window, self.shape[0], True)
+                    cube = self._picked(dataset.read(window=window, out=cube), window, layers)
+                else:
+                    cube = self._empty(window, len(layers), False)
+                    dataset.read((layers + 1).tolist(), window=window, out=cube)
+        return cube.transpose(1, 2, 0).reshape(-1, len(layers))
+
+    def shown(self, window: Window) -> Array | None:
+        """The pixels that an alpha layer or a mask leaves in, if there is one."""
+        if self.mask_layer is None:
+            return None
+        with self._dataset() as dataset:
+            read = dataset.read_masks if self.mask_layer < 0 else dataset.read
+            return read(max(self.mask_layer, 0) + 1, window=window).ravel() > 0
+
+    @contextmanager
+    def _dataset(self) -> Iterator[Any]:
+        try:
+            dataset = self.idle.pop()
+        except IndexError:
+            dataset = open_dataset(self.path)
+        try:
+            yield dataset
+        except RasterioError as error:
+            raise LeaflightError(
+                f"{self.path} is damaged or cut off ({error.__cause__ or error}). Copy it again."
+            ) from None
+        finally:
+            self.idle.append(dataset)
+
+    def _empty(self, window: Window, layers: int, by_pixel: bool) -> Array:
+        """Layers × rows × columns."""
+        dtype = self.dtype.newbyteorder("=")
+        if by_pixel:
+            return np.empty((window.height, window.width, layers), dtype).transpose(2, 0, 1)
+        return np.empty((layers, window.height, window.width), dtype)
+
+    def _picked(self, cube: Array, window: Window, layers: Array) -> Array:
+        by_pixel = self.interleave == "pixel" and len(layers) > _FEW_LAYERS
+        if by_pixel and cube.dtype.isnative and np.array_equal(layers, np.arange(len(cube))):
+            return cube
+        picked, done = self._empty(window, len(layers), by_pixel), 0
+        for run in np.split(layers, np.flatnonzero(np.diff(layers) != 1) + 1):  # slices copy fastest
+            picked[done : (done := done + len(run))] = cube[run[0] : run[-1] + 1]
+        return picked
+
+    def _read_flat(self, window: Window, layers: Array) -> Array:
+        count, height, width = self.shape
+        by_band = self.interleave == "band"
+        cube = np.empty(
+            (len(layers), window.height * width) if by_band else (1, window.height * width * count),
+            self.dtype,
+        )
+        lines = layers * height + window.row_off if by_band else [window.row_off * count]
+        if not os.path.exists(self.path):
+            open_dataset(self.path)  # for its refusal
+        with open(self.path, "rb") as file:
+            for line, part in zip(lines, cube, strict=True):
+                file.seek((self.start or 0) + int(line) * width * self.dtype.itemsize)
+                if file.readinto(part) < part.nbytes:
+                    raise LeaflightError(f"{self.path} is cut off. Copy it again.")
+        if by_band:
+            return cube.reshape(-1, window.height, width).astype(self.dtype.newbyteorder("="), copy=False)
+        if self.interleave == "line":
+            return self._picked(cube.reshape(-1, count, width).transpose(1, 0, 2), window, layers)
+        return self._picked(cube.reshape(-1, width, count).transpose(2, 0, 1), window, layers)

@@ -1,0 +1,1 @@
+"""Trait maps from images, block by block."""
