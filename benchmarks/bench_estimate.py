@@ -1,7 +1,7 @@
 """Estimates with no lab values, on real data, against a plain look-up table.
 
-The baseline is the median of the 100 nearest of 20,000 simulations from wide uniform ranges. Two numbers of the
-default were set from these data, so they are also scored with each dataset left out of that choice in turn.
+The baseline is the median of the 100 nearest of 20,000 simulations from wide uniform ranges. Two numbers of
+the default were set from these data, so they are also scored with each dataset left out in turn.
 """
 
 from dataclasses import replace

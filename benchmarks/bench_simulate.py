@@ -10,35 +10,34 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from harness import compare, seconds
 
 ROWS = 100_000
-PEER_ORDER = ("N", "cab", "car", "cbrown", "cw", "cm", "lai", "lidf_a", "hotspot", "sza", "vza", "raa")
+# In the order of the peers' arguments.
+COLUMNS = ["N", "cab", "car", "cbrown", "cw", "cm", "lai", "lidf_a", "hotspot", "sza", "vza", "raa"]
+COLUMNS += ["ant", "rsoil", "psoil"]
+JAX_PYTHON = Path(sys.prefix) / "jax" / "bin" / "python"  # see the Makefile
 
 
-def _table(rows):
-    from leaflight.physics.design import Design
+def ours(path, rows):
+    import pandas as pd
 
-    return Design.of("canopy").replace(rows=rows).table()
-
-
-def ours(rows):
     import leaflight as ll
 
-    table = _table(rows)
+    table = pd.DataFrame(np.load(path)[:rows], columns=COLUMNS)
     ll.simulate(table[:2])
     return seconds(lambda: ll.simulate(table), 5 if rows > 1 else 300)
 
 
-def jax_peer(rows):
+def jax_peer(path, rows):
     """Its best setting: float32, jit(vmap), batches of 128."""
     import jax
-    import numpy as np
     import prosail
     import prosail_jax
 
     coeffs, soil = prosail_jax.load_coeffs(Path(prosail.__file__).parent)
-    table = _table(rows)[[*PEER_ORDER, "ant", "rsoil", "psoil"]].to_numpy(np.float32)
+    table = np.load(path)[:rows].astype(np.float32)
 
     @jax.jit
     @jax.vmap
@@ -46,34 +45,38 @@ def jax_peer(rows):
         return prosail_jax.run_prosail(*p[:12], ant=p[12], rsoil=p[13], psoil=p[14], coeffs=coeffs, soil=soil)
 
     assert batch(table[:128]).dtype == np.float32
-    return seconds(lambda: [np.asarray(batch(table[at : at + 128])) for at in range(0, rows, 128)])
+    return seconds(lambda: [np.asarray(batch(table[at : at + 128])) for at in range(0, rows, 128)], 5)
 
 
-def prosail_peer(rows):
+def prosail_peer(path, rows):
     import prosail
 
-    table = _table(rows).to_dict("records")
+    table = np.load(path)[:rows].tolist()
 
     def loop():
-        for row in table:
-            soil = {name: row[name] for name in ("ant", "rsoil", "psoil")}
-            prosail.run_prosail(*(row[name] for name in PEER_ORDER), prospect_version="D", **soil)
+        for p in table:
+            prosail.run_prosail(*p[:13], rsoil=p[13], psoil=p[14], prospect_version="D")
 
     return seconds(loop, 3 if rows > 1 else 300)
 
 
-def _timed(job, rows, cores):
-    line = [sys.executable, __file__, job.__name__, str(rows), str(cores)]
-    return float(subprocess.run(line, check=True, capture_output=True).stdout)
-
-
 def speed():
-    one, two = _timed(ours, ROWS, 1), _timed(ours, ROWS, 2)
-    jax = _timed(jax_peer, 12_800, 1) * ROWS / 12_800
-    compare("100,000 canopies × 2,101 bands, one core", one, "prosail-jax (12,800 timed)", jax, 8)
-    compare("the same on two cores", two, "leaflight on one", one, 1.8)
-    compare("the same on one core", one, "prosail (1,000 timed)", _timed(prosail_peer, 1000, 1) * 100)
-    compare("one canopy", _timed(ours, 1, 1), "prosail", _timed(prosail_peer, 1, 1))
+    from leaflight.physics.design import Design
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "parameters.npy"
+        np.save(path, Design.of("canopy").replace(rows=ROWS).table()[COLUMNS].to_numpy())
+
+        def timed(job, rows, cores=1, python=sys.executable):
+            line = [python, __file__, job.__name__, path, str(rows), str(cores)]
+            return float(subprocess.run(line, check=True, capture_output=True).stdout)
+
+        one, two = timed(ours, ROWS), timed(ours, ROWS, cores=2)
+        jax = timed(jax_peer, 12_800, python=JAX_PYTHON) * ROWS / 12_800
+        compare("100,000 canopies × 2,101 bands, one core", one, "prosail-jax (12,800 timed)", jax, 8)
+        compare("the same on two cores", two, "leaflight on one", one, 1.8)
+        compare("the same on one core", one, "prosail (1,000 timed)", timed(prosail_peer, 1000) * ROWS / 1000)
+        compare("one canopy", timed(ours, 1), "prosail", timed(prosail_peer, 1), 2)
 
 
 def memory(rows=10_000_000):
@@ -98,6 +101,6 @@ def run():
 
 
 if __name__ == "__main__":
-    name, rows, cores = sys.argv[1:]
+    name, path, rows, cores = sys.argv[1:]
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
-    print(globals()[name](int(rows)))
+    print(globals()[name](path, int(rows)))

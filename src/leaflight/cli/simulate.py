@@ -39,13 +39,14 @@ def command(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
+    from leaflight.io.writing import table_kind
     from leaflight.physics.design import Design, chosen_bands, design_text
 
     if show:
         print(design_text(params), end="")
         return
     if output:
-        check_output(output, overwrite, [params, soil])
+        table_kind(check_output(output, overwrite, [params, soil]))
     from leaflight.physics.simulation import load_parameters, prepare
     from leaflight.physics.streaming import write_simulation
 

@@ -29,11 +29,13 @@ Wvl\tReflect. %
 """
 _README = """Everything in this folder is simulated. None of it is a measurement.
 
-scans/         Canopy spectra of a wheat nitrogen trial: a folder a day, three scans a plot, and the white panel.
+scans/         A wheat nitrogen trial: a folder a day, three canopy scans a plot, and the white panel.
 lab.xlsx       A row per plot and date: lai (m2/m2), cab (chlorophyll, ug/cm2), nitrogen (% of leaf dry mass).
 leaves.csv     Leaf-clip spectra with their lab values, in one table.
 drone.tif      A hyperspectral image of the trial on {date}.
 plots.geojson  The outlines of the plots.
+fit/           The chlorophyll model and its report.
+map/           That model on the image: a GeoTIFF, a preview and a table of the plots.
 """
 
 # The field, in pixels of the image: plots of 3 × 8 m with alleys of 1 m, at a made-up place.

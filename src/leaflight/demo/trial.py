@@ -1,5 +1,7 @@
 """The simulated trial: four nitrogen rates × two cultivars × four blocks, on four dates."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -82,7 +84,12 @@ def as_measured(values: Array, nm: Array, random: np.random.Generator) -> Array:
 def leaves(random: np.random.Generator, count: int = 80) -> pd.DataFrame:
     """Leaf-clip spectra with their lab values, in one table."""
     cab = random.uniform(12, 68, count)
-    contents = {"N": (1.5, 0.12), "car": (0.2 * cab, 0.15), "cw": (0.013, 0.2), "cm": (0.0045, 0.2)}
+    contents: dict[str, Any] = {
+        "N": (1.5, 0.12),
+        "car": (0.2 * cab, 0.15),
+        "cw": (0.013, 0.2),
+        "cm": (0.0045, 0.2),
+    }
     truth = {name: median * random.lognormal(0, size, count) for name, (median, size) in contents.items()}
     spectra = simulate(truth | {"cab": cab}, "leaf", bands=np.arange(400, 2451, 2))
     values = spectra.values * random.normal(1, 0.02, (count, 1)) + random.normal(

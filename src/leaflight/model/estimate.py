@@ -37,13 +37,13 @@ def estimate(
     level : ``leaf`` or ``canopy``.
     method : ``default``, a network trained on simulations with realistic errors, or ``lut``, a look-up table.
     known : simulator parameters, each a value or a range, such as ``{"sza": 35, "lai": (0, 4)}``.
-    cost, k, design : for ``lut``: ``rmse`` (the default) or ``angle``; how many matches give the median (100);
+    cost, k, design : for ``lut``: ``rmse`` (default) or ``angle``; how many matches give the median (100);
         and the table's design or parameters, as ``simulate`` takes them (wide uniform ranges).
     drop_bands, resample : as for ``clean``.
 
     Returns
     -------
-    A row per sample: each trait with its ``_low`` and ``_high``, ``in_domain``, and the sample's other columns.
+    A row per sample: each trait with its ``_low`` and ``_high``, ``in_domain``, and its other columns.
     A trait that the bands cannot see is blank. ``attrs`` has the ``units``, and those traits as ``unseen``.
     """
     if level is None:
@@ -77,8 +77,8 @@ def _tell(table: pd.DataFrame, fitted: Estimator, level: str, method: str) -> No
         )
     if len(strange := table.index[~table["in_domain"]]):
         notice(
-            f"{len(strange)} of {len(table)} samples are unusable or resemble no simulated {level} (in_domain is "
-            f"false): {listing(strange, 4)}."
+            f"{len(strange)} of {len(table)} samples are unusable or resemble no simulated {level} "
+            f"(in_domain is false): {listing(strange, 4)}."
         )
     if method == "lut":
         notice("Low and high are the spread of the best matches. Real errors are often larger.")

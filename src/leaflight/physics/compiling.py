@@ -7,13 +7,13 @@ import numba
 
 # Fused multiply-adds and branch-free min and max, but no reordering: the formulas keep their digits.
 _FAST = frozenset({"contract", "nnan", "ninf", "nsz"})
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def helper(function: Callable[..., Any], reorder: bool = False) -> Any:
     """Compile a part of a kernel. Keep it in the kernel's file, which is all that Numba's cache watches."""
-    fastmath = {*_FAST, "reassoc"} if reorder else set(_FAST)
-    return numba.njit(function, fastmath=fastmath, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    options = {"fastmath": {*_FAST, *["reassoc"] * reorder}, "no_cpython_wrapper": True, **_OPTIONS}
+    return numba.njit(function, forceinline=True, **options)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -21,7 +21,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
     Numba keeps it beside the source or, where that is read-only, in the user's cache folder.
     """
-    options = {"fastmath": set(_FAST), "nogil": True, **_OPTIONS}
+    options: dict[str, Any] = {"fastmath": set(_FAST), "nogil": True, **_OPTIONS}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # neither can be written

@@ -15,7 +15,8 @@ import pandas as pd
 
 from leaflight.errors import LeaflightError, listing, unknown
 from leaflight.limits import check_limit
-from leaflight.physics.parameters import CHOICES, PARAMETERS, names_at, parameter_name
+from leaflight.physics.inputs import Values, complete, defaults
+from leaflight.physics.parameters import CHOICES, PARAMETERS, is_mean_angle, names_at, parameter_name
 from leaflight.physics.rules import Rule, random_rule, steps
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
@@ -60,6 +61,7 @@ class Design:
         self.names: list[str] = []
         for key, rule in spec.get("parameters", {}).items():
             self._add(key, rule)
+        self._in_degrees = any(map(is_mean_angle, spec.get("parameters", {})))
         self._order = self._tie_order()
         self._grid = math.prod(len(next(iter(axis.values()))) for axis in self._axes)
         if self._rules.keys() - self._ties.keys() and not self._axes and "rows" not in spec:
@@ -106,7 +108,7 @@ class Design:
 
     def columns(self, start: int, stop: int) -> dict[str, Array]:
         """As ``table``, but an array for each parameter."""
-        found = {}
+        found: dict[str, Array] = {}
         if self._axes:
             sizes = [len(next(iter(axis.values()))) for axis in self._axes]
             for axis, places in zip(
@@ -118,6 +120,13 @@ class Design:
         for name in self._order:
             found[name] = found[name] * found[self._ties[name]]
         return {name: found[name] for name in self.names}
+
+    def values(self, start: int, stop: int, check: bool = True) -> Values:
+        """The complete, checked parameters of these rows."""
+        columns = self.columns(start, stop) or defaults(stop - start)
+        if self._in_degrees:
+            columns["ala"] = columns.pop("lidf_a")
+        return complete(columns, self.level, check)
 
     def add_noise(self, values: Array, start: int) -> None:
         """Add the design's noise, in place, to the spectra of the rows from ``start`` on."""

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from leaflight.errors import LeaflightError, listing, unknown
-from leaflight.physics.parameters import CHOICES, LEAF_ANGLES, PARAMETERS, names_at, parameter_name
+from leaflight.physics.parameters import (
+    CHOICES,
+    LEAF_ANGLES,
+    PARAMETERS,
+    is_mean_angle,
+    names_at,
+    parameter_name,
+)
 from leaflight.plain import Array
 
 Values = dict[str, Array]
@@ -19,7 +26,9 @@ def by_parameter(columns: Mapping[Any, Any], level: str) -> tuple[dict[str, Any]
     for column in columns:
         name = parameter_name(column)
         # A simulated table has ala beside lidf_a, as a result rather than an input.
-        if name is None or name not in wanted or (column == "ala" and "lidf_a" in columns):
+        if name == "lidf_a" and is_mean_angle(column):
+            name = None if "lidf_a" in columns or level == "leaf" else "ala"
+        if name is None or name not in (*wanted, "ala"):
             others.append(column)
         elif name in found:
             raise LeaflightError(f"'{spelt[name]}' and '{column}' both give {name}. Keep one of them.")
@@ -33,6 +42,8 @@ def complete(given: Mapping[str, Any], level: str, check: bool = True) -> Values
 
     ``skyl`` is there only if it was given. Without ``check``, amounts may exceed their usual limits.
     """
+    in_degrees = "ala" in given
+    given = {"lidf_a" if name == "ala" else name: column for name, column in given.items()}
     values = {name: _numbers(name, column, check) for name, column in given.items() if name in PARAMETERS}
     values |= {name: _choices(name, column) for name, column in given.items() if name in CHOICES}
     lengths = {len(column) for column in values.values()} - {1}
@@ -42,12 +53,17 @@ def complete(given: Mapping[str, Any], level: str, check: bool = True) -> Values
         )
     _settle_dry_matter(values)
     if level == "canopy":
-        _settle_leaf_angles(values)
+        _settle_leaf_angles(values, in_degrees)
     for name in names_at(level):
         if name not in values and name in PARAMETERS and PARAMETERS[name].default is not None:
             values[name] = np.array([PARAMETERS[name].default], dtype=float)
     rows = lengths.pop() if lengths else 1
     return {name: column if len(column) == rows else column.repeat(rows) for name, column in values.items()}
+
+
+def defaults(rows: int) -> Values:
+    """What ``complete`` turns into so many rows of defaults."""
+    return {"N": np.full(rows, PARAMETERS["N"].default)}
 
 
 def _numbers(name: str, column: Any, check: bool) -> Array:
@@ -106,9 +122,11 @@ def _settle_dry_matter(values: Values) -> None:
         values.setdefault(name, used * np.float64(PARAMETERS[name].default))
 
 
-def _settle_leaf_angles(values: Values) -> None:
+def _settle_leaf_angles(values: Values, in_degrees: bool) -> None:
     kind = values.pop("lidf", np.zeros(1, dtype=int))
     values["verhoef"] = verhoef = kind > 0
+    advice = "Set lidf to campbell, or give Verhoef's lidf_a and lidf_b."
+    refuse_rows(verhoef & in_degrees, "ala is a mean angle, which this lidf does not take", advice)
     usual = np.array(
         [(PARAMETERS["lidf_a"].default, 0), LEAF_ANGLES["spherical"], *LEAF_ANGLES.values()], float
     )

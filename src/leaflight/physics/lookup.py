@@ -64,7 +64,7 @@ class Table:
         return distances, positions
 
     def _scan(self, spectra: Array, k: int) -> Array:
-        """The ``k`` nearest by comparing with every row, where a table is too small or noisy for the bound."""
+        """The ``k`` nearest of all rows, where a table is too small or noisy for the bound."""
         kept, places = np.empty((len(spectra), 0)), np.empty((len(spectra), 0), np.intp)
         step = max(k, 4096)
         for start in range(0, len(self._rows), step):

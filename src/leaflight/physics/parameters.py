@@ -84,6 +84,11 @@ def parameter_name(spelling: object) -> str | None:
     return _SPELLINGS.get(_key(spelling))
 
 
+def is_mean_angle(spelling: object) -> bool:
+    """Whether this is ``ala``, the name for ``lidf_a`` that only Campbell's distribution takes."""
+    return _key(spelling) == "ala"
+
+
 def names_at(level: str) -> list[str]:
     """The inputs that act at this level."""
     if level not in OUTPUTS:

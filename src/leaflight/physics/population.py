@@ -40,7 +40,7 @@ class _Draws:
 
 
 def population(level: str, count: int, known: Known, random: np.random.Generator) -> Values:
-    """Parameters of PROSPECT-PRO and 4SAIL. Here ``cm`` is all the dry matter, of which ``prot`` is a part."""
+    """Parameters of PROSPECT-PRO and 4SAIL. Here ``cm`` is all the dry matter, ``prot`` included."""
     draw = _Draws(count, known, random)
     thickness = draw.normal()  # thick leaves have more of everything
     if level == "leaf":  # any plant, at any age

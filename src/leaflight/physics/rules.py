@@ -12,7 +12,7 @@ Rule = Callable[[Array], Array]
 
 _FORMS = (
     "a value, a list, {from, to, step}, {uniform = [low, high]}, {loguniform = [low, high]}, "
-    "{normal = [mean, sd], within = [low, high]}, {lognormal = [median, sd of the log], within = [low, high]}, "
+    "{normal = [mean, sd], within = [low, high]}, {lognormal = [median, sd of the log], within = ...}, "
     "{choice = [...]} or {of = NAME, times = ...}"
 )
 
@@ -42,7 +42,7 @@ def steps(key: str, spec: Mapping[str, Any]) -> Array:
 
 
 def random_rule(key: str, spec: Any, limits: tuple[float, float]) -> Rule:
-    """The rule for a fixed number or a distribution. A normal is cut at ``limits`` unless it says otherwise."""
+    """The rule for a fixed number or a distribution. By default a normal is cut at ``limits``."""
     match spec:
         case int() | float():
             return lambda u: np.full(len(u), float(spec))

@@ -13,8 +13,8 @@ import pandas as pd
 from leaflight.errors import LeaflightError, listing
 from leaflight.notices import notice
 from leaflight.physics.design import Design, chosen_bands, design_names
-from leaflight.physics.inputs import Values, by_parameter, complete
-from leaflight.physics.parameters import CHOICES, PARAMETERS, names_at
+from leaflight.physics.inputs import Values, by_parameter, complete, defaults, refuse_rows
+from leaflight.physics.parameters import CHOICES, PARAMETERS, is_mean_angle, names_at
 from leaflight.physics.simulator import GRID, Simulator, optics, sky_share
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
@@ -77,8 +77,7 @@ class Job:
     def values(self, start: int, stop: int) -> Values:
         """The complete parameters of these rows."""
         if isinstance(self.source, Design):
-            columns = self.source.columns(start, stop) or {"N": [PARAMETERS["N"].default] * (stop - start)}
-            return complete(columns, self.simulator.level, self.check)
+            return self.source.values(start, stop, self.check)
         return {name: column[start:stop] for name, column in self.source.items()}
 
     def run(self, start: int, stop: int) -> Spectra:
@@ -129,6 +128,7 @@ def prepare(
 ) -> Job:
     """Read and check the arguments of ``simulate``."""
     params = load_parameters(params, level)
+    source: Design | Values
     if isinstance(params, Design):
         level, bands, output = params.level, bands or params.bands, output or params.output
         source, rows, ids, carried, given = params, len(params), None, None, params.names
@@ -184,9 +184,14 @@ def _from_table(table: Any, level: str, check: bool) -> tuple[Values, pd.Index |
         raise LeaflightError(
             f"None of {listing(others)} is a {level} parameter: {listing(names_at(level), 30)}."
         )
-    values = complete(given or {"N": [PARAMETERS["N"].default] * (len(table) if framed else 1)}, level, check)
+    values = complete(given or defaults(len(table) if framed else 1), level, check)
     if not len(values["N"]):
         raise LeaflightError("The table of parameters has no rows.")
+    for name in filter(is_mean_angle, others if level == "canopy" else ()):
+        differs = ~values["verhoef"] & ~np.isclose(
+            pd.to_numeric(table[name], errors="coerce"), values["lidf_a"]
+        )
+        refuse_rows(differs, "ala and lidf_a give different leaf angles", "Keep one of the two columns.")
     ids = table.index if framed else None
     others = [name for name in others if name not in _DERIVED and not _BAND_COLUMN.fullmatch(str(name))]
     if not others:

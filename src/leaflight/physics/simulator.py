@@ -8,10 +8,10 @@ import numpy as np
 
 from leaflight.errors import LeaflightError, unknown
 from leaflight.physics import transfer
-from leaflight.physics.threads import in_threads
 from leaflight.physics.inputs import Values, refuse_rows
 from leaflight.physics.parameters import OUTPUTS
 from leaflight.physics.structure import CANOPY, STRUCTURE, structures
+from leaflight.physics.threads import in_threads
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands, describe
 from leaflight.spectra.data import Spectra

@@ -43,8 +43,8 @@ def write_simulation(job: Job, path: PathArg | None, scheduler: str | None = Non
             raise LeaflightError("With --scheduler, name an output that ends in .parquet.")
         if job.rows * (len(job.simulator.bands) + 25) > _VALUES_IN_A_SHEET:
             raise LeaflightError(
-                f"{job.rows:,} spectra of {len(job.simulator.bands):,} bands are too many for a text file or a "
-                "workbook. Name an output that ends in .parquet."
+                f"{job.rows:,} spectra of {len(job.simulator.bands):,} bands are too many for a text "
+                "file or a workbook. Name an output that ends in .parquet."
             )
         write_table(job.run(0, job.rows).to_frame(samples=True), path)
         return

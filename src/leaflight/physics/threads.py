@@ -9,7 +9,7 @@ from leaflight.parallel import cores
 
 
 def in_threads(job: Callable[[slice], object], rows: int, step: int) -> None:
-    """Call ``job`` on each run of ``step`` rows. A caller that is itself one of a pool gets no more threads."""
+    """Call ``job`` on each run of ``step`` rows. Only the main thread starts more threads."""
     parts = [slice(start, start + step) for start in range(0, rows, step)]
     if len(parts) > 1 and threading.current_thread() is threading.main_thread():
         with ThreadPoolExecutor(min(cores(), int(os.environ.get("NUMBA_NUM_THREADS", 1024)))) as pool:

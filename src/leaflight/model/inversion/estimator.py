@@ -100,10 +100,7 @@ def _ranges(known: Mapping[str, Any], level: str) -> dict[str, tuple[float, floa
         except (TypeError, ValueError):
             ends = np.empty(0)
         if ends.shape not in ((1,), (2,)) or not entry.low <= ends[0] <= ends[-1] <= entry.high:
-            raise LeaflightError(
-                f"{spelling} is {given!r}, but must be a number, or a low and a high one, from {entry.low:g} to "
-                f"{entry.high:g} {entry.unit}".strip()
-                + f". {entry.hint}".rstrip()
-            )
+            valid = f"from {entry.low:g} to {entry.high:g} {entry.unit}".strip()
+            raise LeaflightError(f"{spelling} is {given!r}, but must be a number or a rising pair, {valid}.")
         ranges[name] = float(ends[0]), float(ends[-1])
     return dict(sorted(ranges.items()))

@@ -11,8 +11,7 @@ from leaflight.physics.traits import in_view, trait_values
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
 
-# The two numbers that were set from real data. benchmarks/bench_estimate.py scores them with each dataset left
-# out in turn.
+# The two numbers that were set from real data. The benchmark also scores them with each dataset left out.
 MISMATCH = 3.0  # the size of the errors in shape, against a first guess
 REACH = 1.9  # a 90% interval's half-width, in standard deviations of the error on simulations
 

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pyarrow import parquet
+
+import leaflight as ll
+from leaflight.physics import streaming
+from leaflight.physics.design import design_names
+from leaflight.physics.parameters import parameter_rows
+
+DESIGN = """
+rows = 4500
+sensor = "altum"
+noise = { additive = 0.002, gain = 0.01 }
+[parameters]
+lai = { uniform = [0.5, 6] }
+lidf = { choice = ["spherical", "planophile"] }
+"""
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_a_streamed_table_reads_back_as_the_one_made_at_once(cli, tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(streaming, "_VALUES_IN_A_CHUNK", 1)
+    design, output = tmp_path / "design.toml", tmp_path / f"table.{suffix}"
+    design.write_text(DESIGN)
+    assert "4,500 simulated" in cli("simulate", design, "-o", output).err
+    found, expected = ll.read(output), ll.simulate(design)
+    np.testing.assert_allclose(found.values, expected.values, atol=1e-6)
+    np.testing.assert_allclose(found.samples["lai"], expected.samples["lai"], rtol=1e-6)
+    assert list(found.samples.index) == list(expected.samples.index)
+    assert suffix == "csv" or parquet.read_metadata(output).num_row_groups == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "message"),
+    [
+        (["canopy", "--rows", "5000000"], "out.csv", "ends in .parquet"),
+        (["canopy", "--level", "leaf"], "out.csv", "design is for a canopy"),
+        (["canopi"], "out.csv", "Did you mean 'canopy'"),
+        (["canopy", "--scheduler", "unused"], "out.csv", "ends in .parquet"),
+    ],
+)
+def test_refusals_write_nothing(cli, tmp_path, arguments, name, message):
+    result = cli("simulate", *arguments, "-o", tmp_path / name)
+    assert result.status == 1 and message in result.err and not list(tmp_path.iterdir())
+
+
+def test_a_shown_design_runs_like_the_named_one(cli, tmp_path):
+    (tmp_path / "mine.toml").write_text(cli("simulate", "leaf", "--show").out)
+    options = "--rows", 3, "--seed", 5, "--bands", "500:900:100"
+    printed = cli("simulate", tmp_path / "mine.toml", *options).out
+    assert printed == cli("simulate", "leaf", *options).out and len(printed.splitlines()) == 4
+
+
+def test_help_and_manual_follow_the_tables(cli):
+    shown = cli("simulate", "--help").out
+    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text("utf-8")
+    for name, *cells in parameter_rows():
+        assert cells[0] in shown and f"| `{name}` | {' | '.join(cells)} |" in manual
+    assert all(f"`{name}`" in manual for name in design_names())
