@@ -8,6 +8,8 @@ from leaflight.core.ops.basic import Affine, LinearOp, Op
 from leaflight.plain import Array
 
 DARK = 0.01  # added before a logarithm, so that noise in dark bands does not swamp the rest
+# The width of a bin over its wavelength: 7 nm and 12 nm in the green.
+FINE, BROAD = 0.012, 0.022
 
 
 class Bins(LinearOp):
@@ -65,3 +67,8 @@ class Shapes(Op):
         logs = logarithm(binned)
         contrast = binned.std(axis=1, keepdims=True) + DARK / 10
         return np.hstack([binned, logs, np.diff(logs), np.diff(binned) / contrast])
+
+
+def sketch(values: Array, nm: Array, most: int = 600) -> Array:
+    """Up to ``most`` evenly spaced rows in the prior's bins: a model's record of what it has seen."""
+    return Bins.spanning(nm, FINE)(values[:: -(-len(values) // most)]).astype(np.float32)

@@ -9,11 +9,10 @@ import numpy as np
 from leaflight.core.data import Columns
 from leaflight.core.ops.basic import Beside, Op, Scale, Select
 from leaflight.core.ops.process import ROUNDING, Covariance, distances
-from leaflight.core.ops.views import Bins, Shapes
+from leaflight.core.ops.views import BROAD, FINE, Bins, Shapes
 from leaflight.learners.default.prior import Prior
 from leaflight.plain import Array
 
-BIN_SHARE = 0.022  # 12 nm at 550 nm, 44 nm at 2000 nm
 REGIONS = (0, 780, 1350, 1950, np.inf)  # pigments, structure, and the two windows of water and dry matter
 
 # Per view: the share of the target's variance that is expected of its linear kernel and of its distance.
@@ -42,6 +41,10 @@ class Kernel(NamedTuple):
     share: float
     span: slice
     emphasis: Array | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.name in ("estimates", "trait")
 
     def gram(self, Z: Array) -> Array:
         part = Z[:, self.span]
@@ -92,7 +95,7 @@ def _features(X: Array, columns: Columns, prior: Prior | None) -> tuple[list[Op]
     if columns.bands is None:
         every = Select(np.arange(X.shape[1]))
         return [every, every], dict.fromkeys(("values", "standardised"), X.shape[1]), np.empty(0)
-    bins = Bins.spanning(columns.bands.centres, BIN_SHARE if columns.reflectance else BIN_SHARE / 2)
+    bins = Bins.spanning(columns.bands.centres, BROAD if columns.reflectance else FINE)
     nm = bins(columns.bands.centres[None])[0]
     ops: list[Op] = [Shapes(bins)] if columns.reflectance else [bins, bins]
     widths = {"values": len(nm), "standardised": len(nm)}

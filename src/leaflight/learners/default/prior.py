@@ -8,13 +8,12 @@ import numpy as np
 
 from leaflight.cache import cache_folder, cached, fingerprint
 from leaflight.core.ops.basic import Affine, Scale
-from leaflight.core.ops.views import Bins, Estimates, with_logarithm
+from leaflight.core.ops.views import FINE, Bins, Estimates, with_logarithm
 from leaflight.plain import Array, Plain
 from leaflight.spectra.bands import Bands
 
 RECIPE = 2  # part of the cache's key: raise it when the simulations change
 SIMULATIONS = 30_000
-BIN_SHARE = 0.012  # 7 nm at 550 nm, 24 nm at 2000 nm
 FEWEST_BANDS = 3
 FAINT = 3e-4  # simulations do not explain a direction in which their variance is below this
 DISTRUST = 4.0  # times the unexplained variance of a band, taken as its noise
@@ -58,7 +57,7 @@ def prior_for(bands: Bands, level: str) -> Prior | None:
 def _learn(bands: Bands, covered: Array, level: str) -> Prior:
     from leaflight.learners.default.simulations import simulated
 
-    bins = Bins.spanning(bands.centres, BIN_SHARE, covered)
+    bins = Bins.spanning(bands.centres, FINE, covered)
     spectra, traits = simulated(level, bands, bins, SIMULATIONS)
     features, Y = with_logarithm(spectra).astype(float), np.transpose(list(traits.values()))
     mean = features.mean(axis=0)

@@ -94,7 +94,7 @@ def _expansion(
 def _details(prior: Prior | None, hint: str, kernels: list[Kernel], weights: Array) -> dict[str, Any]:
     if prior is None:
         return {"notes": ["The default method used no simulations: they need reflectance at 400–2500 nm."]}
-    simulated = np.array([kernel.name in ("trait", "estimates") for kernel in kernels])
+    simulated = np.array([kernel.simulated for kernel in kernels])
     details: dict[str, Any] = {"weight_of_simulations": round(float(weights @ simulated / weights.sum()), 2)}
     if hint and hint not in prior.traits:
         details["notes"] = [f"A simulated {prior.level} has no trait '{hint}', so that hint was not used."]

@@ -1,0 +1,65 @@
+"""Choosing the samples whose lab values would leave the default method least unsure about the rest."""
+
+import numpy as np
+from scipy.linalg import blas
+
+from leaflight.core.data import Columns
+from leaflight.learners.default.kernels import unit_grams, views_of
+from leaflight.learners.default.prior import prior_for
+from leaflight.plain import Array
+from leaflight.spectra.bands import Bands
+
+NOISE = 0.1  # the variance of a lab value's error, where that of the trait is 1
+_VAGUE = 10.0  # the variance of the trait's unknown mean
+_SIMULATED, _LINEAR = 3.0, 2.0  # emphasis on kernels that gain most from a good choice
+_MOST_EXCHANGES = 200
+
+
+def most_informative(X: Array, seen: Array, count: int, bands: Bands, level: str) -> Array:
+    """The positions of ``count`` rows of ``X``, best first, given lab values for the spectra in ``seen``."""
+    both = np.vstack([X, seen])
+    views, Z = views_of(both, Columns.of(bands), prior_for(bands, level))
+    total, weights = np.zeros((len(both), len(both))), []
+    for kernel in views.kernels(Z):
+        weights.append(kernel.share * (1 if kernel.emphasis is None else _LINEAR))
+        weights[-1] *= _SIMULATED if kernel.simulated else 1
+        total += weights[-1] * unit_grams([kernel], Z)[0][0]
+    covariance, new = total / sum(weights) + _VAGUE, len(X)
+    known = covariance[new:, new:] + NOISE * np.eye(len(seen))
+    explained = covariance[:new, new:] @ np.linalg.solve(known, covariance[new:, :new])
+    return least_variance(covariance[:new, :new] - explained, count)
+
+
+def least_variance(covariance: Array, count: int) -> Array:
+    """The rows whose noisy values most lower the summed variance: greedily, and then by exchanges."""
+    belief, chosen = _Belief(covariance), list[int]()
+    for turn in range(count + min(2 * count, _MOST_EXCHANGES)):
+        if turn >= count:
+            belief.observe(chosen.pop(0), -NOISE)
+        chosen.append(belief.learn_best(np.delete(np.arange(len(covariance)), chosen)))
+    belief, left, ranked = _Belief(covariance), sorted(chosen), []
+    while left:
+        ranked.append(belief.learn_best(np.array(left)))
+        left.remove(ranked[-1])
+    return np.array(ranked)
+
+
+class _Belief:
+    """A covariance and the sum of squares of each column, kept up to date as values are observed."""
+
+    def __init__(self, covariance: Array) -> None:
+        self.covariance = np.array(covariance, order="F")
+        self.squares = np.sum(covariance**2, axis=0)
+
+    def learn_best(self, rows: Array) -> int:
+        gains = self.squares / (self.covariance.diagonal() + NOISE)
+        best = int(rows[np.argmax(gains[rows])])
+        self.observe(best, NOISE)
+        return best
+
+    def observe(self, row: int, noise: float) -> None:
+        """A negative ``noise`` takes an observation back."""
+        column = self.covariance[:, row].copy()
+        gain = column / (column[row] + noise)
+        self.squares += gain * (gain * (column @ column) - 2 * self.covariance @ column)
+        self.covariance = blas.dger(-1.0, gain, column, a=self.covariance, overwrite_a=True)
