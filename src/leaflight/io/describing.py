@@ -48,7 +48,7 @@ def describe_scans(
                 samples.insert(0, name, facts[name])
             elif samples[own].isna().any():
                 samples[own] = samples[own].astype(object).fillna(facts[name]).infer_objects()
-    words = facts.reindex(columns=["file", "optic", "splices"]).fillna("")
+    words = facts.reindex(columns=["file", "optic", "splices"]).apply(texts)
     rows = [
         np.zeros(size, int) if block.rows is None else block.rows
         for size, (_, block) in zip(sizes, reads, strict=True)

@@ -16,6 +16,7 @@ ID_NAMES = (
     "id", "sampleid", "scanid", "spectrumid", "spectraid", "samplename", "sample", "spectrum", "spectra",
     "filename", "file", "barcode", "编号", "样本", "样品",
 )  # fmt: skip
+LABELS = ("plot", "plant", "leaf", "block", "name")  # these may look like numbers, but are names
 WAVELENGTH = re.compile(
     r"(wave ?l[ea]ngths?|wellenl\w+|longueur|wave|wvl|wl|lambda|nm|λ|波长)(?![a-z])", re.I
 )

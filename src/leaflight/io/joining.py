@@ -55,7 +55,6 @@ def join(
             notice(
                 f"Took {key.name} from the {key.guess}: {listing(pd.unique(key.values), 4)}.", options.notes
             )
-    _check_days(spectra, keys, scans["sample"], bool(options.keys) or given is not None, options.notes)
     if lab is not None:
         _report_unmatched(spectra, scans["sample"], rows, options.notes)
         samples = _merged(
@@ -92,32 +91,25 @@ def _first_of(labels: Array, rows: Array) -> Array:
     return labels[np.unique(codes, return_index=True)[1]][codes]
 
 
-def _check_days(
-    spectra: Spectra, keys: Sequence[Key], samples: pd.Series, asked: bool, notes: list[str]
-) -> None:
+def check_days(spectra: Spectra, on: Sequence[str], asked: bool, notes: list[str]) -> None:
     """Scans of different folders or days become one sample only where the user's key says so."""
-    if not samples.duplicated().any():
+    samples = spectra.scans["sample"]
+    if any(map(is_date_name, on)) or not samples.duplicated().any():
         return
     for name in spectra.samples:
-        if (is_date_name(name) or name == "folder") and not any(is_date_name(key.name) for key in keys):
-            days = (
-                pd.Series(texts(spectra.samples[name]))
-                .replace("", None)
-                .groupby(samples.to_numpy(), sort=False)
-            )
-            if len(torn := days.nunique().index[days.nunique() > 1]):
-                spread = f"The scans of {listing(torn, 3)} differ in {name}: {listing(days.get_group(torn[0]).unique(), 3)}."
-                column = "" if keys[0].lab is None else keys[0].lab.name
-                if not asked:
-                    raise LeaflightError(
-                        f"{spread} The lab sheet has one row for them. Pass --on {column} if they are one sample, "
-                        f"or choose with --where {name}=..., or add the column to the sheet and pass --on {column},{name}."
-                    )
-                notice(
-                    f"{spread} They are averaged, as the key says; add {name} to --on to keep them apart.",
-                    notes,
+        if not is_date_name(name) and name != "folder":
+            continue
+        days = pd.Series(texts(spectra.samples[name])).replace("", None).groupby(samples.array, sort=False)
+        if len(torn := days.nunique().loc[lambda count: count > 1].index):
+            found = listing(days.get_group(torn[0]).unique(), 3)
+            spread = f"The scans of {listing(torn, 3)} differ in {name}: {found}."
+            if not asked:
+                raise LeaflightError(
+                    f"{spread} The lab sheet has one row for them. If they are one sample, name its column "
+                    f"with --on. If not, choose with --where, or add {name} to the sheet and to --on."
                 )
-                return
+            notice(f"{spread} They count as one sample; add {name} to --on to keep them apart.", notes)
+            return
 
 
 def _report_unmatched(spectra: Spectra, samples: pd.Series, rows: Array, notes: list[str]) -> None:

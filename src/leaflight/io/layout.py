@@ -6,6 +6,8 @@ from collections import Counter
 from contextlib import suppress
 
 from leaflight.io.cells import NO_NUMBER
+from leaflight.io.headers import LABELS, WAVELENGTH, is_id_name
+from leaflight.spectra.columns import name_key
 
 Rows = list[list[str]]
 
@@ -51,6 +53,10 @@ def _only_names(row: list[str]) -> bool:
     return not any(cell and (_is_datum(cell) or cell in NO_NUMBER) for cell in row)
 
 
+def _has_key(row: list[str]) -> bool:
+    return any(is_id_name(cell) or name_key(cell) in LABELS or WAVELENGTH.match(cell) for cell in row)
+
+
 def is_units(row: list[str], below: Rows) -> bool:
     """Whether a row holds units, and no value, above the columns of numbers."""
     numeric = {place for other in below[:5] for place, cell in enumerate(other) if _is_datum(cell)}
@@ -65,7 +71,7 @@ def find_header(head: Rows) -> int:
     header = next(row for row, breadth in enumerate(breadths) if breadth > 0.6 * max(breadths))
     # Export details and names of column groups can be as broad as a narrow table.
     for row in range(header + 1, min(header + 8, len(head) - 1)):
-        apart = not any(head[row - 1]) and breadths[row] == breadths[header]
+        apart = not any(head[row - 1]) and breadths[row] == breadths[header] and _has_key(head[row])
         names = (
             _only_names(head[row]) and head[row] != head[header] and not is_units(head[row], head[row + 1 :])
         )

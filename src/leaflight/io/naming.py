@@ -56,7 +56,7 @@ def named_key(spectra: Spectra, name: str, lab: Table | None, given: Array | Non
             "like 2025-05-14, or give a field log (--log) with a date column."
         )
     if column is not None and (files.any() or is_id_name(name) or given is not None or _best(choices, True)):
-        return _best(choices) or _fail(choices[0].values, column, name)
+        return _settled(_best(choices) or _fail(spectra.samples.index, column, name), given)
     if name_key(name) == "id":
         return choices[0]
     if given is not None:
@@ -83,11 +83,7 @@ def guessed_key(spectra: Spectra, lab: Table, given: Array | None) -> Key:
         if is_id_name(name) or (not is_date_name(name) and (column.dtype.kind not in "fib" or place == 0))
     ]  # fmt: skip
     columns.sort(key=lambda column: not is_id_name(column.name))
-    forms = [
-        form
-        for form in _forms(spectra, None)
-        if given is not None or not spectra.scans["numbered"].eq(True).any()
-    ]
+    forms = list(_forms(spectra, None))
     choices = []
     for column in columns:
         own = own_column(spectra, column.name)
@@ -107,6 +103,14 @@ def _lab_column(lab: Table, name: str) -> pd.Series:
     return lab.column(name)
 
 
+def _settled(key: Key, given: Array | None) -> Key:
+    """Beside the user's assignments, a guess stands only where it finds a lab row."""
+    if given is None:
+        return key
+    known = pd.Series(loosely(key.values)).isin(loosely(texts(key.lab))).to_numpy()
+    return Key(key.name, np.where(known | pd.notna(given), key.values, ""), key.lab)
+
+
 def _overridden(values: Array, given: Array | None) -> Array:
     return values if given is None else np.where(pd.isna(given), values, given)
 
@@ -114,7 +118,8 @@ def _overridden(values: Array, given: Array | None) -> Array:
 def _forms(spectra: Spectra, key: str | None) -> Iterator[tuple[Array, str, bool]]:
     """Each way to name the scans, how to say it, and whether it is whole. Parts serve only a named key."""
     ids = spectra.samples.index.to_numpy(object)
-    yield ids, "id", True
+    # Row numbers stand in for ids only where the user asks for them.
+    yield np.where(spectra.scans["numbered"].eq(True) & (name_key(key) != "id"), "", ids), "id", True
     stems = [stem(id) if is_file_name(id) else None for id in ids]
     if not any(stems):
         return
@@ -174,17 +179,13 @@ def _best(choices: list[Key], only_test: bool = False) -> Key | None:
         return best
     for other_count, other, other_rows in found:
         torn = (rows >= 0) & (other_rows >= 0) & (rows != other_rows)
-        if torn.any() and (
-            other_count == count
-            or other.exact != best.exact
-            and other.lab is best.lab
-            and "name" in other.guess
-        ):
+        whole_name = other.exact != best.exact and other.lab is best.lab and "name" in other.guess
+        if torn.any() and (other_count == count or whole_name):
             scan = np.flatnonzero(torn)[0]
             raise LeaflightError(
                 f"A scan fits two lab rows: '{best.values[scan]}' by its {best.guess or best.name} and "
-                f"'{other.values[scan]}' by its {other.guess or other.name}. Say which is meant with --pattern, as "
-                "in '{plot}_*', and --on."
+                f"'{other.values[scan]}' by its {other.guess or other.name}. Say which is meant with --on and "
+                "--pattern, as in '{plot}_*'."
             )
     return best
 
@@ -193,6 +194,6 @@ def _fail(values: Array, column: pd.Series, name: str | None) -> Key:
     raise LeaflightError(
         f"No scan matches the lab sheet. The scans are called {listing(pd.unique(values), 3)}; the lab's column "
         f"'{column.name}' has {listing(pd.unique(texts(column)), 3)}. "
-        + ("Name the columns to join with --on, or take" if name is None else f"Take {name}")
+        + ("Name the key with --on, take it" if name is None else f"Take {name}")
         + " from the file names with --pattern, or assign numbered scans with --log or --scans-per-sample."
     )

@@ -16,7 +16,7 @@ from leaflight.io.files import find_files
 from leaflight.io.formats import FORMATS
 from leaflight.io.formats.table import holds_spectra
 from leaflight.io.gathering import gather
-from leaflight.io.joining import join, shared_key
+from leaflight.io.joining import check_days, join, shared_key
 from leaflight.io.keys import key_column, pattern_columns
 from leaflight.io.lab import derive as derive_column
 from leaflight.io.naming import own_column
@@ -31,12 +31,17 @@ from leaflight.spectra.sensors import sensor_name
 
 Several = str | Sequence[str] | None
 
+_IMAGES = (".tif", ".tiff", ".bsq", ".bil", ".bip", ".img", ".jp2", ".vrt")
+
 
 def read(
     paths: Any, traits: Any = None, on: Several = None, *, sensor: str | None = None, where: Several = None,
     exclude: Several = None, pattern: str | None = None, tolerance: float = 0, log: Any = None,
     scans_per_sample: int | None = None, assignments: Any = None, scale: str | float | None = None,
     quantity: str | None = None, sheet: Several = None, date_order: str | None = None, derive: Several = None,
+    plots: Any = None, plot_id: str | None = None, layer: str | None = None, buffer: float = 0, mask: Any = None,
+    pixels: str | None = None, image_date: str | None = None, wavelengths: Any = None,
+    offset: float | None = None,
 ) -> Spectra:  # fmt: skip
     """A row per scan, as fractions but otherwise uncorrected, with any lab values joined.
 
@@ -57,13 +62,35 @@ def read(
     sheet : the sheets to read, in workbooks with several tables.
     date_order : ``"dmy"`` or ``"mdy"``, for dates such as 03/04/2025.
     derive : lab columns to add, such as ``"cab=spad_markwell(spad)"``.
+    plots : polygons or points. ``paths`` are then images, and a scan is the mean of a plot's pixels.
+    plot_id, layer : the column that names a plot, and the plots' layer in a file with several.
+    buffer : metres to leave out at a plot's edge, or a point's radius.
+    mask : polygons, or an image that is not 0 where pixels count.
+    pixels : ``"all"`` (the default), or ``"vegetation"`` to leave out soil and shadow.
+    image_date : when the image was taken, if it does not say.
+    wavelengths, offset : an image's bands, and what to add to its reflectance, if it does not say.
     """
     keys = name_list(on)
     options = _options(sensor, scale, quantity, _listed(sheet), keys, date_order)
     if log is not None and scans_per_sample is not None:
         raise LeaflightError("Give either --log or --scans-per-sample, not both.")
-    spectra = _scans(_listed(paths), (traits, log, assignments), options)
-    lab = None if traits is None else _lab(traits, options)
+    lab = None if traits is None else open_lab(traits, options)
+    if plots is not None:
+        from leaflight.io.plot_spectra import plot_spectra
+        from leaflight.io.plots import PlotOptions, plot_keys
+
+        asked = PlotOptions(plots, plot_id, layer, buffer, mask, image_date, tolerance, _listed(where))
+        spectra = plot_spectra(_listed(paths), asked, pixels or "all", wavelengths, offset, options)
+        keys = keys or plot_keys(spectra.samples, lab)
+    elif any(map(_is_image, _listed(paths))) or any(
+        item is not None
+        for item in (plot_id, layer, buffer or None, mask, pixels, image_date, wavelengths, offset)
+    ):
+        raise LeaflightError(
+            "An image and its options are read plot by plot. Give polygons or points with --plots."
+        )
+    else:
+        spectra = _scans(_listed(paths), (traits, log, assignments), options)
     added: list[str] = []
     if pattern:
         spectra, added = _with_pattern(spectra, pattern, options)
@@ -81,6 +108,8 @@ def read(
         spectra = count_scans(spectra, scans_per_sample, lab, keys, options) if given is None else spectra
     spectra = join(spectra, lab, keys, given, tolerance, options)
     spectra = _selected(spectra, _listed(where), _listed(exclude), _listed(derive), options.notes)
+    if keys or lab is not None:
+        check_days(spectra, keys, on is not None or given is not None, options.notes)
     return spectra.replace(notes=options.notes)
 
 
@@ -130,10 +159,17 @@ def _scans(sources: list[Any], sheets: Sequence[Any], options: Options) -> Spect
     return gather(files, frames, options)
 
 
-def _lab(traits: Any, options: Options) -> Table:
+def _is_image(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and str(source).lower().endswith(_IMAGES)
+
+
+def open_lab(traits: Any, options: Options) -> Table:
+    """The lab sheet, from a workbook that may also hold spectra or a field log."""
+
     def suits(sheet: Sheet) -> bool:
         keyed = not options.keys or any(name_key(key) in map(name_key, sheet.names) for key in options.keys)
-        return keyed and "first" not in role_columns(sheet.names) and not holds_spectra(sheet, options)
+        other = "first" in role_columns(sheet.names) or holds_spectra(sheet, options)
+        return keyed and len(sheet.names) > 1 and not other
 
     return open_table(traits, options, suits)
 

@@ -26,7 +26,11 @@ from leaflight.plain import Array
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SHEETS = (".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", *WORKBOOKS)
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+# Among numbers there are too few words to judge a language by, so the choice is kept to encodings that
+# their bytes alone tell apart, and next to nothing is sampled.
+_DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"], "steps": 1, "chunk_size": 1, "threshold": 1,
+}  # fmt: skip
 _LARGE = 100_000  # bytes from which Arrow's parser repays its start
 _END = "\x1e"
 
@@ -75,7 +79,7 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Sheet:
         )
     columns = [
         pa.array(column.to_numpy()) if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
-        else pa.array(texts(column), pa.string())
+        else _words(column)
         for _, column in frame.items()
     ]  # fmt: skip
     return Sheet(source, [tidy(cell_text(name)) for name in frame], columns, np.arange(len(frame)) + 1)
@@ -87,9 +91,24 @@ def _parquet(path: Path) -> list[Sheet]:
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             check_limit("scans", file.metadata.num_rows)
-            return [_from_frame(file.read().to_pandas(), str(path))]
-    except (pa.ArrowException, OSError) as error:
+            table = file.read()
+        table.validate(full=True)
+        columns = [cells if _is_number(cells) else _words(cells.to_pandas()) for cells in table.columns]
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise LeaflightError(f"{path} is damaged or is not a Parquet file: {error}") from None
+    names = ["" if name == "__index_level_0__" else tidy(name) for name in table.column_names]
+    order = sorted(range(len(names)), key=lambda place: names[place] != "")  # pandas saves its index last
+    return [
+        Sheet(str(path), [names[k] for k in order], [columns[k] for k in order], np.arange(len(table)) + 1)
+    ]
+
+
+def _is_number(cells: Any) -> bool:
+    return pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
+
+
+def _words(column: Any) -> pa.Array:
+    return pa.array(texts(column), pa.string())
 
 
 def _workbook(path: Path) -> list[Sheet]:
@@ -97,8 +116,10 @@ def _workbook(path: Path) -> list[Sheet]:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        merges = path.suffix.lower() != ".ods"
         tabs = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+            name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=merges))
+            for name in book.sheet_names
         }
     except CalamineError as error:
         raise LeaflightError(f"{path} is damaged or is not a workbook ({error}). Save it again.") from None
@@ -113,6 +134,15 @@ def _workbook(path: Path) -> list[Sheet]:
             sheet.tab, sheet.mark = tab, _mark(typed)
             sheets.append(_finish(sheet, [_mixed(cells) for cells in zip(*rows[start:], strict=True)], start))
     return sheets
+
+
+def _unmerged(tab: Any) -> list[list[Any]]:
+    """A workbook's rows. A cell that is merged downwards, such as one date for many plots, fills its rows."""
+    rows = tab.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in tab.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _mixed(cells: Sequence[Any]) -> pa.Array:
@@ -135,10 +165,10 @@ def _text(path: Path) -> list[Sheet]:
     except (OSError, EOFError, zlib.error) as error:
         raise LeaflightError(f"{path} is damaged or cut off: {error}.") from None
     check_limit("scans", data.count(b"\n") - 1)
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    decoded = from_bytes(data, **_DECODING).best()
     if decoded is None:
-        raise LeaflightError(f"{path} is not text. Save it as CSV or xlsx.")
-    data = decoded.output()
+        raise LeaflightError(f"{path} is not text in a known encoding. Save it as CSV UTF-8 or xlsx.")
+    data, encoding = decoded.output(), decoded.encoding
     del decoded
     lines = list(islice(_lines(data), HEAD_ROWS))
     delimiter = separator(lines)
@@ -149,6 +179,8 @@ def _text(path: Path) -> list[Sheet]:
             return []
         sheet, start = _begin(str(path), rows, head)
         sheet.escaped = True
+        if not encoding.startswith("utf"):
+            sheet.notes.append(f"Read {path} as {encoding}. If names look garbled, save it as CSV UTF-8.")
         sheet.mark = _mark([cell for row in head[start:] for cell in row]) or {",": ".", " ": ""}.get(
             delimiter, ""
         )
@@ -185,11 +217,10 @@ def _regular(sheet: Sheet, data: bytes, delimiter: str, start: int) -> list[Any]
 
 def _ragged(sheet: Sheet, data: bytes, delimiter: str, start: int) -> list[Any]:
     lines = _lines(data + f"\n{_END}".encode())
-    *rows, last = islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), start, None) or [[]]
+    *rows, last = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     if last != [_END]:
-        raise LeaflightError(
-            f"{sheet.source}, row {start + len(rows) + 1}: a quotation mark is never closed."
-        )
+        raise LeaflightError(f"{sheet.source}, row {len(rows) + 1}: a quotation mark is never closed.")
+    del rows[:start]
     if delimiter != "," and all(len(row) == len(sheet.names) + 1 and row[-1] for row in rows if row):
         sheet.names.insert(0, "")  # R leaves out the header of its row names
     width = len(sheet.names)

@@ -1,6 +1,7 @@
 """Plain tables such as lab sheets: which sheet to take, and what type each column has."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,14 +15,12 @@ from leaflight.errors import LeaflightError, listing, unknown
 from leaflight.io.block import Options
 from leaflight.io.cells import ABSENT, cell_text, grouped, matching, texts, tidy, to_numbers
 from leaflight.io.dates import is_date_name, iso_dates
-from leaflight.io.headers import is_id_name
+from leaflight.io.headers import LABELS, is_id_name
 from leaflight.io.layout import HEAD_CELLS
 from leaflight.io.sheets import Sheet, load_sheets
 from leaflight.notices import notice
 from leaflight.plain import Array
 from leaflight.spectra.columns import find_column, name_key
-
-_LABELS = ("plot", "plant", "leaf", "block", "name")
 
 
 @dataclass
@@ -80,17 +79,32 @@ def choose_sheet(path: Any, wanted: Sequence[str], suits: Callable[[Sheet], bool
 
 def to_frame(sheet: Sheet, places: Iterable[int], options: Options) -> pd.DataFrame:
     """Some of a sheet's columns, typed. Columns that share a name but differ are told apart by number."""
-    labels = {*map(name_key, options.keys), *_LABELS}
+    labels = {*map(name_key, options.keys), *LABELS}
     names = {place: unescaped(sheet.names[place], sheet) or f"column_{place + 1}" for place in places}
     counts, columns = Counter(names.values()), {}
     for place, name in names.items():
         column = _typed(sheet, place, name_key(name) in labels)
         if is_date_name(name):
             column = iso_dates(column, options.date_order)
+        elif column.dtype.kind == "O" and (alike := _near_spellings(column)):
+            sheet.notes.append(
+                f"{sheet.source}: column '{name}' has {alike}. If they are one, spell them alike."
+            )
         twins = [other for other in names if names[other] == name] if counts[name] > 1 else []
         same = all(sheet.columns[other].equals(sheet.columns[place]) for other in twins)
         columns[name if same else f"{name} (column {place + 1})"] = column
     return pd.DataFrame(columns, index=pd.RangeIndex(len(sheet.rows)))
+
+
+def _near_spellings(column: pd.Series) -> str:
+    """Two labels that differ only in letter case or a full stop. They stay apart: so do genotypes Aa and AA."""
+    seen: dict[str, str] = {}
+    for label in column.dropna().unique()[:1000]:
+        if (
+            other := seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        ) != label:
+            return f"both '{other}' and '{label}'"
+    return ""
 
 
 def unescaped(text: str, sheet: Sheet) -> str:
@@ -116,7 +130,7 @@ def _typed(sheet: Sheet, place: int, label: bool) -> pd.Series:
     if pa.types.is_string(cells.type):
         # As numbers, 007 would lose its zeros, a barcode its last digits, and plot 1.10 would be plot 1.1.
         coded = matching(cells, r" *(?:0\d+|\d{16,}" + (r"|.*[.,eE].*\d) *" if label else ") *")).any()
-        if coded or unread.any():
+        if coded or unread.any() or (np.isnan(numbers).all() and matching(cells, " *(None|-) *").any()):
             return _text_column(words(sheet, place), numbers, plain=coded or unread.mean() > 0.5)
         if sheet.mark and (thousands := np.flatnonzero(matching(cells, grouped(sheet.mark)))).size:
             first = thousands[0]

@@ -1,10 +1,12 @@
 """Lab values as numbers. Text and codes for "missing" never pass as measurements."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 
 from leaflight.errors import LeaflightError
-from leaflight.io.cells import is_code, texts, to_numbers
+from leaflight.io.cells import grouped, is_code, texts, to_numbers
 from leaflight.plain import Array
 from leaflight.spectra.data import Spectra
 
@@ -24,7 +26,10 @@ def lab_values(spectra: Spectra, column: str) -> Array:
     ):
         if (rows := np.flatnonzero(wrong & used)).size:
             text = texts(cells)[rows[0]]
-            cause = "is a limit, not a measurement" if text[:1] in "<>≤≥" else cause
+            if text[:1] in "<>≤≥":
+                cause = "is a limit, not a measurement"
+            elif re.fullmatch(grouped("."), text):
+                cause = f"could be {text.replace(',', '.')} or {text.replace(',', '')}"
             more = f" (and {len(rows) - 1} more scans)" if len(rows) > 1 else ""
             raise LeaflightError(
                 f"{_place(spectra, rows[0])}: '{text}' in column '{cells.name}' {cause}{more}. Correct it or "

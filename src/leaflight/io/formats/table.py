@@ -11,7 +11,15 @@ import pyarrow as pa
 from leaflight.errors import LeaflightError, listing
 from leaflight.io.block import Block, Options, UnreadableError
 from leaflight.io.cells import to_numbers
-from leaflight.io.headers import ID_NAMES, NOT_REFLECTANCE, WAVELENGTH, band_columns, in_nm, is_id_name
+from leaflight.io.headers import (
+    ID_NAMES,
+    LABELS,
+    NOT_REFLECTANCE,
+    WAVELENGTH,
+    band_columns,
+    in_nm,
+    is_id_name,
+)
 from leaflight.io.sheets import Sheet
 from leaflight.io.tables import choose_sheet, to_frame, unescaped, words
 from leaflight.plain import Array
@@ -71,8 +79,12 @@ def _wavelength_column(sheet: Sheet) -> int | None:
     nm = in_nm(numbers[np.isfinite(numbers)])
     if nm is None or len(nm) < max(2, len(numbers) / 2):
         return None
-    untitled = re.fullmatch(r"(?i)|x|v1|bands?|unnamed.*|[\d.,]+", sheet.names[0])
-    return titled if titled is not None else 0 if untitled and len(nm) >= 10 and np.ptp(nm) > 100 else None
+    if titled is not None:
+        return titled
+    # Plot numbers such as 201 to 415 come in runs with leaps between them.
+    steps = np.abs(np.diff(nm))
+    regular = len(nm) >= 200 or (len(nm) >= 10 and steps.max() <= 3 * np.median(steps))
+    return 0 if regular and np.ptp(nm) > 100 and name_key(sheet.names[0]) not in LABELS else None
 
 
 def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:

@@ -75,6 +75,4 @@ def read_two_columns(path: Path, options: Options) -> Block:
         rows = number_rows(body, 2, separator)
         if len(rows) == body.strip().count(b"\n") + 1:
             return Block(rows[None, :, 1].copy(), wavelengths(rows[:, 0]))
-    if top.strip():
-        return table.read(path, options)
-    raise UnreadableError("is cut off or damaged: not every line is a wavelength and a value")
+    return table.read(path, options)
