@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -23,6 +24,9 @@ def notice(text: str, notes: list[str] | None = None) -> None:
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """Yield ``items``, with a bar on a terminal and an occasional line in a log."""
     total = len(items) if total is None else total  # type: ignore[arg-type]
+    if threading.current_thread() is not threading.main_thread():
+        yield from items  # the work that runs these threads shows its own progress
+        return
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track

@@ -36,8 +36,13 @@ def safe_name(text: str) -> str:
     return re.sub(r"[^\w\-]+", "_", text).strip("_")[:80] or "unnamed"
 
 
+def is_input(path: Path, inputs: Iterable[PathArg | None]) -> bool:
+    """Whether ``path`` is one of the input files, under any name."""
+    return path.is_file() and any(item and os.path.isfile(item) and path.samefile(item) for item in inputs)
+
+
 def _refuse_input(path: Path, inputs: Iterable[PathArg | None]) -> None:
-    if path.is_file() and any(item and os.path.isfile(item) and path.samefile(item) for item in inputs):
+    if is_input(path, inputs):
         raise LeaflightError(f"{path} is an input, and inputs are never replaced. Choose another output.")
 
 

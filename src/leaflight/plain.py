@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import tokenize
 import zipfile
 import zlib
@@ -47,7 +48,8 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         return {"tuple": [encode(item, arrays) for item in value]}
     if isinstance(value, list):
         return [encode(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+    value = value.item() if isinstance(value, np.generic) else value
+    return {"float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def decode(data: Any, arrays: list[Array]) -> Any:
@@ -57,6 +59,8 @@ def decode(data: Any, arrays: list[Array]) -> Any:
             return Plain.kinds[kind](**{key: decode(item, arrays) for key, item in fields.items()})
         case {"array": position}:
             return arrays[position]
+        case {"float": text}:
+            return float(text)
         case {"dict": items}:
             return {key: decode(item, arrays) for key, item in items.items()}
         case {"tuple": items}:

@@ -44,7 +44,7 @@ def command(
     from leaflight.report.model_report import write_report
     from leaflight.spectra.columns import name_list
 
-    spectra = source.read()
+    spectra = source.read(target, training.trait)
     targets = [target] if target in spectra.samples else name_list(target) or [target]
     options = training.settings() | cleaning.settings()
     models = fit(spectra, targets, method=method, compare=compare, folds=folds, seed=seed, **options)

@@ -29,17 +29,19 @@ def command(
     import pandas as pd
 
     from leaflight.errors import LeaflightError
-    from leaflight.io.writing import write_table
+    from leaflight.io.writing import table_kind, write_table
     from leaflight.model.checking import in_words
     from leaflight.model.fitted import load
 
     fitted = load(model)
+    for path in filter(None, (output, scores)):
+        table_kind(path)
     named = bool(scores or target)
     if source.traits and output and not scores:
         scores = output.with_name(f"{output.stem}_scores.csv")
     for path in filter(None, (output, scores)):
         check_output(path, overwrite, [model, *source.inputs()])
-    table, figures = fitted.predict_and_score(source.read(), target)
+    table, figures = fitted.predict_and_score(source.read(fitted.target, fitted.trait), target)
     if figures is None and (named or (source.traits and not fitted.covariates)):
         raise LeaflightError(
             f"No sample has a lab value of {target or fitted.target}. Name the column with --target."

@@ -10,8 +10,8 @@ Group = Annotated[
     str | None,
     Option(
         metavar="COLS",
-        help="Hold out whole values of each column in turn; the first gives the headline. site+plot joins two. "
-        "Default: a plot column that repeats; none turns that off.",
+        help="Hold out whole values of each column in turn; the first gives the headline. "
+        "site+plot joins two. Default: a plot column that repeats; none turns that off.",
     ),
 ]
 

@@ -29,7 +29,8 @@ def command(
     from leaflight.model.updating import update
     from leaflight.report.model_report import write_report
 
-    updated = update(load(model), source.read(), target, group, seed)
+    saved = load(model)
+    updated = update(saved, source.read(saved.target, saved.trait), target, group, seed)
     write_report(updated, output, overwrite, [model, model / "model.leaflight", *source.inputs()])
     errors = updated.scores.set_index("method")["rmse"]
     print(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from leaflight import __version__
 from leaflight.core.data import Fitted
+from leaflight.core.ops.views import sketch
 from leaflight.evaluation.domain import learn_domain
 from leaflight.evaluation.intervals import Novelty, half_width
 from leaflight.evaluation.nested import floor_of
@@ -51,6 +52,7 @@ def assemble(
         covariates=training.covariates,
         novelties=_novelties(training, widths),
         tested_bands=(source,),
+        seen=sketch(training.spectra.values, training.spectra.wavelengths),
         record=record_of(training, scores, seed) | {"settings": settings_of(fitted)},
     )
 

@@ -41,7 +41,8 @@ class Model(Plain):
 
     ``op`` takes reflectance at ``bands``, then the covariates' columns. ``half_width`` is that of the 90%
     interval for samples like those scored; ``novelties`` widen it for a new date or season. ``tested_bands``
-    are the sensors whose own spectra were scored. ``record`` holds the scores and where they came from.
+    are the sensors whose own spectra were scored. ``seen`` is a coarse copy of the training spectra, for
+    ``suggest``. ``record`` holds the scores and where they came from.
     """
 
     target: str
@@ -56,6 +57,7 @@ class Model(Plain):
     covariates: tuple[Covariate, ...] = ()
     novelties: tuple[Novelty, ...] = ()
     tested_bands: tuple[Bands, ...] = ()
+    seen: Array | None = None
     record: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:

@@ -96,7 +96,7 @@ def fit_prepared(
     predictions = held_out_table(model, training, predicted, labels)
     holdouts = [score_row(training, main.name, held_out[k], k, seed) for k in sorted(held_out)]
     if training.test is not None:
-        model, tested = _with_test(model, training, [m for m in field if m.name in beside], name, seed)
+        model, tested = with_test(model, training, [m for m in field if m.name in beside], name, seed)
         predictions = pd.concat([predictions.assign(set="training"), tested.assign(set="test")])
         holdouts.insert(0, model.record["scores"][0])
     return model.with_evidence(
@@ -140,7 +140,7 @@ def _run(
     return {key: list(islice(outcomes, len(trials))) for key, trials in plan.items()}
 
 
-def _with_test(
+def with_test(
     model: Model, training: Training, others: list[Method], name: str, seed: int
 ) -> tuple[Model, pd.DataFrame]:
     """The model with the test set's scores as its headline, and its predictions there."""

@@ -60,6 +60,7 @@ def update(
     updated = replace(
         updated,
         domain=model.domain.including(training.spectra.values),
+        seen=np.vstack([part for part in (model.seen, updated.seen) if part is not None]),
         nonnegative=floor == 0,
         # The earlier model's errors on a new date or season are still the best guide to the next one.
         half_width=max(updated.half_width, model.half_width * _typical_ratio(predicted - data.y, model)),

@@ -1,6 +1,6 @@
 """All that ``fit`` and ``update`` write: the model, its tables, its figures and the page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from leaflight.io.assignments import assignments_table
 from leaflight.io.writing import write_table
 from leaflight.model.fitted import Model
 from leaflight.model.labels import columns_for, labels_for
-from leaflight.outputs import PathArg, check_output, safe_name, whole_folder
+from leaflight.outputs import PathArg, check_output, is_input, safe_name, whole_folder
 from leaflight.plain import Array
 from leaflight.report import figures, wording
 from leaflight.report.explaining import add_importance, add_selection
@@ -62,17 +62,21 @@ def write_report(
     models: Model | Mapping[str, Model],
     folder: PathArg,
     overwrite: bool = False,
-    inputs: Iterable[PathArg] = (),
+    inputs: Sequence[PathArg] = (),
 ) -> None:
     """Write a model with its report. Several get a folder each, and ``summary.csv``."""
     folder = check_output(folder, overwrite, folder=True)
     with whole_folder(folder, inputs, _OPTIONAL) as staging:
         if isinstance(models, Model):
             write_results(models, staging)
-            return
-        for name, model in zip(_folder_names(models), models.values(), strict=True):
-            write_results(model, staging / name)
-        write_table(summary(models), staging / "summary.csv")
+        else:
+            for name, model in zip(_folder_names(models), models.values(), strict=True):
+                write_results(model, staging / name)
+            write_table(summary(models), staging / "summary.csv")
+        for fresh in list(staging.rglob("assignments.csv")):
+            # The user's corrected copy may lie right where this one would go.
+            if is_input(folder / fresh.relative_to(staging), inputs):
+                fresh.rename(fresh.with_name("assignments_used.csv"))
 
 
 def summary(models: Mapping[str, Model]) -> pd.DataFrame:

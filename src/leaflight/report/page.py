@@ -91,6 +91,6 @@ def cell(value: Any, column: str = "") -> str:
         return "–"
     if column in _TWO_DECIMALS:
         return f"{value:.2f}".replace("-0.00", "0.00")
-    if column == "p":
+    if column == "p" or column.endswith("_p"):
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     return f"{value:.0f}" if abs(value) >= 100 or value == 0 else f"{value:#.3g}".rstrip(".")
