@@ -12,9 +12,8 @@ import numpy as np
 from leaflight.core.ops.basic import Affine
 from leaflight.plain import Array
 
-# Prior variances, as multiples of the noise variance.
-_OFFSET, _SLOPE, _SPECTRUM = (0.05, 1.0, 20.0, 1e4), (0.01, 0.3, 3.0, 300.0), (0.0, 0.3, 2.0)
-_DOUBT = 3.0  # in log likelihood, against the largest offset and slope: a change of unit or instrument
+# Prior variances, as multiples of the noise variance. The largest allow for a change of unit.
+_OFFSET, _SLOPE, _SPECTRUM = (0.05, 1.0, 20.0, 1e4, 1e10), (0.01, 0.3, 3.0, 1e3, 1e10), (0.0, 0.3, 2.0)
 
 
 def learn_correction(predicted: Array, scores: Array, measured: Array) -> Affine:
@@ -32,7 +31,6 @@ def learn_correction(predicted: Array, scores: Array, measured: Array) -> Affine
     means = roots * np.linalg.solve(systems, (roots * moment)[..., None])[..., 0]
     unexplained = np.maximum(errors @ errors - means @ moment, 1e-300)
     evidence = -(np.linalg.slogdet(systems)[1] + len(errors) * np.log(unexplained)) / 2
-    evidence -= _DOUBT * (grid[:, 1] == _SLOPE[-1])
     weights = np.exp(evidence - evidence.max())
     offset, *slopes = weights @ means / weights.sum()
 

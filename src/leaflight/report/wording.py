@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from leaflight.evaluation.verdict import USABLE
 from leaflight.model.fitted import Model
 from leaflight.spectra.bands import describe
 
@@ -28,7 +29,7 @@ def more_lab_work(curve: pd.DataFrame) -> str:
     half, whole = curve.iloc[-2], curve.iloc[-1]
     gain = 1 - whole["rmse"] / half["rmse"]
     step = f"Going from {half['samples']:.0f} to {whole['samples']:.0f} lab values"
-    if whole["r2"] < 0.1:
+    if whole["r2"] < USABLE and gain < 0.08:
         return "No size of training set gave a useful model, so more of the same lab work is unlikely to pay."
     if gain < 0.03:
         return f"{step} did not clearly lower the error, so more of the same lab work is unlikely to pay."

@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+
+import leaflight as ll
+
+
+def with_columns(spectra, **columns):
+    return spectra.replace(samples=spectra.samples.assign(**columns))
+
+
+def test_out_of_fold_predictions_equal_scikit_learns(trial):
+    model = ll.fit(trial, "cab", method="plsr(n_components=4)", group="date")
+    expected = cross_val_predict(
+        PLSRegression(4, scale=False),
+        trial.values,
+        trial.column("cab"),
+        groups=trial.column("date"),
+        cv=LeaveOneGroupOut(),
+    )
+    assert model.evidence.predictions["cab"].to_numpy() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["plsr", "savgol+d1+ridge"])
+def test_coefficients_reproduce_predictions(trial, method):
+    model = ll.fit(trial, "cab", method=method, covariates="year")
+    intercept, *weights = model.coefficients()
+    inputs = np.column_stack([trial.values, trial.column("year")])
+    assert intercept + inputs @ weights == pytest.approx(model.predict(trial)["cab"].to_numpy())
+
+
+def test_bands_are_matched_by_wavelength_and_a_missing_range_is_named(trial):
+    model = ll.fit(trial.take_bands(slice(5, 50)), "cab", method="plsr")
+    assert model.predict(trial)["cab"].equals(model.predict(trial.take_bands(slice(5, None)))["cab"])
+    with pytest.raises(ll.LeaflightError, match="needs 800–890 nm"):
+        model.predict(trial.take_bands(slice(40)))
+
+
+def test_a_test_set_is_kept_out_of_everything(trial):
+    model = ll.fit(trial, "cab", method="plsr", test="year=2025")
+    earlier = ll.fit(trial.take(slice(60)), "cab", method="plsr")
+    assert model.predict(trial).equals(earlier.predict(trial))
+    assert model.scores["rmse"][0] == pytest.approx(earlier.score(trial.take(slice(60, None)))["rmse"])
+    assert model.scores["n"][0] == 60 and "year=2025" in model.verdict.detail
+
+
+def test_a_covariate_explains_what_spectra_cannot(trial):
+    stage = np.random.default_rng(0).choice(["early", "late"], len(trial))
+    spectra = with_columns(trial, kind=stage, y=trial.column("cab") + 40 * (stage == "late"))
+    model = ll.fit(spectra, "y", method="snv+plsr", covariates="kind")
+    assert model.scores["r2"][0] > 0.9 > 0.4 > ll.fit(spectra, "y", method="snv+plsr").scores["r2"][0]
+    with pytest.raises(ll.LeaflightError, match="needs the covariate 'kind'"):
+        model.predict(trial)
+    assert model.predict(with_columns(trial, kind="unheard of"))["y"].isna().all()
+
+
+def test_intervals_stop_at_zero_only_for_a_quantity_that_does(trial):
+    shifted = with_columns(
+        trial, positive=trial.column("lai") - trial.column("lai").min(), signed=trial.column("lai") - 2
+    )
+    models = ll.fit(shifted, ["positive", "signed"], method="plsr")
+    assert models["positive"].predict(trial)["positive_low"].min() == 0
+    assert models["signed"].predict(trial)["signed_low"].min() < -1
+
+
+def test_a_new_date_widens_the_interval_and_an_untested_season_is_said(trial, caplog):
+    model = ll.fit(trial.take(slice(60)), "lai", method="plsr")
+    known, later = model.predict(trial.take([45])), model.predict(trial.take([105]))
+    assert (later["lai_high"] - later["lai"]).item() > (known["lai_high"] - known["lai"]).item()
+    assert known["interval_tested"].item() and not later["interval_tested"].item()
+    assert "never tested on a new year" in caplog.text
+
+
+def test_update_removes_a_new_seasons_bias_and_is_scored_on_unused_samples(trial, tmp_path):
+    model = ll.fit(trial.take(slice(60)), "cab", method="plsr")
+    season = with_columns(trial, cab=1.2 * trial.column("cab") + 8).take(slice(60, None))
+    given = np.arange(60) % 6 == 0
+    updated = ll.update(model, season.take(given))
+    updated.save(tmp_path / "m")
+    assert (
+        ll.load(tmp_path / "m").score(season.take(~given))["rmse"]
+        < 0.4 * model.score(season.take(~given))["rmse"]
+    )
+    without_first = ll.update(model, season.take(given).take(slice(1, None))).predict(season.take([0]))
+    assert updated.evidence.predictions["cab"].iloc[0] == pytest.approx(without_first["cab"].item())
+
+
+def test_update_learns_a_change_of_unit(trial):
+    model = ll.fit(trial.take(slice(60)), "cab", method="plsr")
+    season = with_columns(trial, mg_cm2=trial.column("cab") / 1000).take(slice(60, None))
+    figures = ll.update(model, season.take(slice(None, None, 5)), "mg_cm2").score(season)
+    assert figures["r2"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("rows", "target", "options", "message"),
+    [
+        (slice(None), "cabb", {}, "Did you mean 'cab'"),
+        (slice(5), "cab", {}, "Only 5 samples"),
+        (slice(20), "year", {}, "constant"),
+        (slice(20), "cab", {"group": "year"}, "at least two groups"),
+        (slice(None), "cab", {"test": "year=1999"}, "1999"),
+        (slice(None), "cab", {"covariates": "cab"}, "is the target"),
+        (slice(None), "cab", {"method": "d1"}, "must end in a learner"),
+        (slice(None), "cab", {"method": "d1+plrs"}, "Did you mean 'plsr'"),
+        (slice(None), "cab", {"method": "plsr(k=3)"}, "no setting k"),
+        (slice(None), "cab", {"method": "plsr(folds='a')"}, "whole number"),
+        (slice(None), "cab", {"method": "plsr(folds=open('x'))"}, "Cannot read"),
+        (slice(None), "cab", {"level": "tree"}, "no level"),
+        (slice(None), "cab", {"drop_bands": "0-3000"}, "left none"),
+    ],
+)
+def test_mistakes_are_named(trial, rows, target, options, message):
+    with pytest.raises(ll.LeaflightError, match=message):
+        ll.fit(trial.take(rows), target, **options)
+
+
+def test_one_id_with_two_lab_values_is_refused(trial):
+    spectra = ll.Spectra(trial.values, trial.bands, trial.samples.set_axis(pd.Index(trial.column("plot"))))
+    with pytest.raises(ll.LeaflightError, match="different values of cab: P0"):
+        ll.fit(spectra, "cab")
