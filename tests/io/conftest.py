@@ -72,8 +72,9 @@ def pairs(values, nm=NM, head="", separator="\t", mark="."):
 
 def envi_header(count, nm=NM, extra=""):
     return (
-        f"ENVI\nsamples = {len(nm)}\nlines = {count}\nbands = 1\nheader offset = 0\ndata type = 2\nbyte order = 1\n"
-        f"{extra}spectra names = {{\n a = 1, leaf b}}\nwavelength = {{\n{', '.join(f'{w / 1000:g}' for w in nm)}}}\n"
+        f"ENVI\nsamples = {len(nm)}\nlines = {count}\nbands = 1\ndata type = 2\nbyte order = 1\n"
+        f"{extra}spectra names = {{\n a = 1, leaf b}}\n"
+        f"wavelength = {{\n{', '.join(f'{w / 1000:g}' for w in nm)}}}\n"
     ).encode()
 
 
@@ -84,7 +85,7 @@ def make():
 
 @pytest.fixture
 def save(tmp_path):
-    """``save("day/a.asd", content)`` writes bytes or UTF-8 text below the test's folder and gives the path."""
+    """``save("day/a.asd", content)`` writes bytes or text below the test's folder and gives the path."""
 
     def write(name, content):
         path = tmp_path / name

@@ -61,5 +61,5 @@ def test_day_and_month_are_settled_by_evidence_or_refused():
 
 
 def test_dates_inside_names():
-    names = ["wheat_2025-05-14_am", "20250514", "Spectrum00012", "K000100001", "P1_12_2"]
+    names = ["wheat_2025-05-14_am", "20250514", "Spectrum00012", "K000100001", "2025_1_3_P1_maize_01"]
     assert list(map(date_in, names)) == ["2025-05-14", "20250514", "", "", ""]

@@ -109,3 +109,10 @@ def test_a_log_alone_groups_scans_and_keeps_folders_apart(scans, save):
     log = save("log.csv", "Folder,Start,End,Plot\nd1,s00000.asd,s00001.asd,A\nd2,0,0,A\n")
     spectra = ll.read(scans("d1/s00000.asd", "d1/s00001.asd", "d2/s00000.asd"), log=log)
     assert spectra.scans["sample"].tolist() == ["A|d1", "A|d1", "A|d2"]
+
+
+def test_counting_follows_scan_numbers_and_a_tolerance(scans, save):
+    folder = scans(*(f"2025-05-14/s_{number}.asd" for number in (8, 9, 10, 11)))
+    lab = save("lab.csv", "plot,date,lai\nB,2025-04-01,9\nB,2025-05-15,1\nA,2025-05-15,2\n")
+    spectra = ll.read(sorted(folder.glob("*/*")), lab, scans_per_sample=2, tolerance=1)
+    assert spectra.samples["lai"].to_dict() == {"s_10.asd": 2, "s_11.asd": 2, "s_8.asd": 1, "s_9.asd": 1}

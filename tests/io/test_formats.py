@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import leaflight as ll
 
-VIEWSPEC = "\nText conversion of header file a.asd\n\0\0\0\nData is {}compared to a white reference\nWavelength\ta.asd\n"
+VIEWSPEC = (
+    "\nText conversion of header file a\n\0\0\nData is {}compared to a white reference\nWavelength\ta\n"
+)
 OCEAN = "SpectraSuite Data File\nReference Spectrum Present: Yes\n>>>>>Begin<<<<<\n"
 
 
@@ -187,7 +189,10 @@ def samples(make):
     return lambda name: files[name]
 
 
-NAMES = "a.asd a.sig a.sed pairs.txt viewspec.txt ocean.txt lib.hdr rows.csv columns.csv rows.csv.gz rows.xlsx rows.parquet"
+NAMES = (
+    "a.asd a.sig a.sed pairs.txt viewspec.txt ocean.txt lib.hdr "
+    "rows.csv columns.csv rows.csv.gz rows.xlsx rows.parquet"
+)
 EDITS = st.tuples(
     st.floats(0, 1),
     st.integers(0, 3),

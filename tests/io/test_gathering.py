@@ -87,3 +87,9 @@ def test_limits(save, make, monkeypatch):
     monkeypatch.setitem(LIMITS, "scans", 10)
     with pytest.raises(ll.LeaflightError, match="11 scans"):
         ll.read(save("tall.csv", "550,800\n" + "0.1,0.4\n" * 11))
+
+
+def test_a_dated_folder_with_scans_of_many_days_is_only_a_collection(make, save):
+    for day in (1, 20):
+        path = save(f"export 2025-09-01/{day}.asd", make.asd(make.leaf(), time=pd.Timestamp(2025, 5, day)))
+    assert ll.read(path.parent).samples["date"].tolist() == ["2025-05-01", "2025-05-20"]

@@ -127,3 +127,8 @@ def test_the_join_equals_a_merge_whatever_the_order(order, picks):
     picks = np.array([0, *picks])
     scans = table(list(map("s{}".format, range(len(picks)))), plot=picks % 4, year=2024 + picks // 4)
     assert cab(ll.read(scans, lab, "plot,year")) == scans.merge(lab, "left")["cab"].fillna(0).tolist()
+
+
+def test_a_plot_number_within_a_name(scans, save):
+    folder = scans("N1_P01_00007.asd", "N1_P02_00008.asd", "N2_P03_00009.asd")
+    assert cab(ll.read(folder, save("lab.csv", "plot,cab\n1,1\n2,2\n3,3\n"), "plot")) == [1, 2, 3]

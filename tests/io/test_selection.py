@@ -6,18 +6,35 @@ import leaflight as ll
 from leaflight.io.selection import matches
 
 TABLE = pd.DataFrame(
-    {"id": ["007", "b", "c"], "site": ["Bern", "a,b", "Sion"], "date": ["2024-05-14", "2025-04-03", None], "lai": [1, 2.5, None], "550": 0.1, "800": 0.4}
-)  # fmt: skip
+    {
+        "id": ["007", "b", "c"],
+        "site": ["Bern", "a,b", "Sion"],
+        "date": ["2024-05-14", "2025-04-03", None],
+        "lai": [1, 2.5, None],
+        "550": 0.1,
+        "800": 0.4,
+    }
+)
 
 
 @pytest.mark.parametrize(
     ("condition", "rows"),
     [
-        ("year=2025", [1]), ("Site = bern, SION", [0, 2]), ("site!=Bern,Sion", [1]), ("site=a,b", [1]), ("site=s*", [2]),
-        ("lai>2", [1]), ("lai<=2.5", [0, 1]), ("lai=1.0", [0]), ("lai=", [2]), ("id==7", [0]), ("date=14.5.2024", [0]),
-        ("date=03/04/2025", [1]), ("date>=2025-01-01", [1]),
+        ("year=2025", [1]),
+        ("Site = bern, SION", [0, 2]),
+        ("site!=Bern,Sion", [1]),
+        ("site=a,b", [1]),
+        ("site=s*", [2]),
+        ("lai>2", [1]),
+        ("lai<=2.5", [0, 1]),
+        ("lai=1.0", [0]),
+        ("lai=", [2]),
+        ("id==7", [0]),
+        ("date=14.5.2024", [0]),
+        ("date=03/04/2025", [1]),
+        ("date>=2025-01-01", [1]),
     ],
-)  # fmt: skip
+)
 def test_conditions(condition, rows):
     assert np.flatnonzero(matches(ll.read(TABLE), condition)).tolist() == rows
 

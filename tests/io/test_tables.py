@@ -6,7 +6,11 @@ import leaflight as ll
 from leaflight.io.tables import read_table
 from leaflight.io.values import lab_values
 
-CLEAN = "id,site,cab,550,670,800\n007,Zürich,41.5,0.11,0.05,0.45\n12,Genève,,0.12,0.06,0.5\nb3,Zürich,38.25,0.1,0.04,0.4\n"
+CLEAN = """id,site,cab,550,670,800
+007,Zürich,41.5,0.11,0.05,0.45
+12,Genève,,0.12,0.06,0.5
+b3,Zürich,38.25,0.1,0.04,0.4
+"""
 HEADER, BODY = CLEAN.split("\n", 1)
 VARIANTS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -31,7 +35,8 @@ VARIANTS = {
     "prefixes": CLEAN.replace("550,670,800", "Wave_550,Wave_670,Wave_800"),
     "micrometres": CLEAN.replace("550,670,800", "X0.55,X0.67,X0.8"),
     "row names from R": CLEAN.removeprefix("id,").replace(",", "\t"),
-    "a column per scan": "nm,007,12,b3\nsite,Zürich,Genève,Zürich\ncab,41.5,,38.25\n800,45,50,40\n670,5,6,4\n550,11,12,10\n",
+    "a column per scan": "nm,007,12,b3\nsite,Zürich,Genève,Zürich\ncab,41.5,,38.25\n"
+    "800,45,50,40\n670,5,6,4\n550,11,12,10\n",
 }
 
 
@@ -69,7 +74,7 @@ def test_two_sheets_of_data_need_a_choice(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         for year in (2024, 2025):
             pd.DataFrame({"id": [year], 550: 0.1, 800: 0.4}).to_excel(book, sheet_name=str(year), index=False)
-    with pytest.raises(ll.LeaflightError, match="'2024', '2025'. Choose one with --sheet"):
+    with pytest.raises(ll.LeaflightError, match=r"'2024', '2025'\. Choose one with --sheet"):
         ll.read(tmp_path / "book.xlsx")
     assert list(ll.read(tmp_path / "book.xlsx", sheet="2025").samples.index) == ["2025"]
 

@@ -31,5 +31,5 @@ def test_nines_among_their_like_are_measurements(values):
 
 
 def test_a_comma_that_could_be_either_is_not_guessed(save):
-    with pytest.raises(ll.LeaflightError, match="'1,234' in column 'x' could be 1.234 or 1234"):
+    with pytest.raises(ll.LeaflightError, match=r"'1,234' in column 'x' could be 1\.234 or 1234"):
         lab_values(ll.read(SCANS, save("lab.tsv", "id\tx\na\t1,234\nb\t2,500\n")), "x")

@@ -67,8 +67,9 @@ class Source(ImageOptions):
         from leaflight.io.reading import read
         from leaflight.spectra.cover import pixels_for
 
-        pixels = self.pixels or (self.plots and pixels_for(target, trait))
-        return read(**asdict(self) | {"pixels": pixels})
+        settings = asdict(self)
+        settings["pixels"] = self.pixels or (self.plots and pixels_for(target, trait))
+        return read(**settings)
 
     def inputs(self) -> list[Path]:
         """Every file that will be read, so that no output replaces one."""

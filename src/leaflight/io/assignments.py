@@ -42,7 +42,7 @@ def _rows(spectra: Spectra, table: Table) -> Array:
     found = rows.get_indexer(scans)
     if (found < 0).all():
         raise LeaflightError(
-            f"{table.source} lists none of these scans, such as {ours[0]}. Give the folder that it was made from."
+            f"{table.source} lists none of these scans, such as {ours[0]}. Give the same folder as before."
         )
     return found
 
@@ -52,7 +52,7 @@ def apply_assignments(spectra: Spectra, table: Table, notes: list[str]) -> tuple
     rows = _rows(spectra, table)
     listed = rows >= 0
     answers = loosely(texts(table.column("kept")))
-    for row in np.flatnonzero([answer not in _KEPT for answer in answers]):
+    for row in np.flatnonzero([answer not in _KEPT for answer in answers]).tolist():
         raise LeaflightError(f"{table.place(row)}: kept is '{answers[row]}', but must be true or false.")
     kept = np.array([_KEPT[answer] for answer in answers])[rows] & listed
     reasons = texts(table.frame.get("reason", [""] * len(answers)))[rows]
@@ -60,7 +60,8 @@ def apply_assignments(spectra: Spectra, table: Table, notes: list[str]) -> tuple
     excluded = np.where(listed, "", spectra.scans["excluded"].to_numpy(object))
     excluded[dropped] = [reason or "left out by the user" for reason in reasons[dropped]]
     samples = texts(table.column("sample"))[rows]
-    given = np.where(listed & (samples != spectra.scans["sample"].to_numpy(object)), samples, None)
+    given = samples.copy()
+    given[~listed | (samples == spectra.scans["sample"].to_numpy(object))] = None
     unlisted = f" It does not list {listing(spectra.samples.index[~listed])}." if not listed.all() else ""
     notice(
         f"Followed {table.source}, which leaves out {dropped.sum()} of {listed.sum()} scans.{unlisted}", notes

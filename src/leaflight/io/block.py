@@ -66,8 +66,8 @@ def rising(nm: Array) -> tuple[Array, str]:
     order = np.argsort(nm, kind="stable")
     if (repeats := np.flatnonzero(np.diff(nm[order]) == 0)).size:
         raise UnreadableError(
-            f"has {label(nm[order[repeats[0]]])} nm more than once. Give a row or a column per scan, with each "
-            "wavelength once"
+            f"has {label(nm[order[repeats[0]]])} nm more than once. Give a row or a column per scan, "
+            "with each wavelength once"
         )
     return order, ""
 
@@ -90,7 +90,7 @@ def oxygen_dip(nm: Array, signal: Array) -> float:
 
 
 def optic(nm: Array, reference: Array, lens: bool = False) -> str:
-    """``canopy`` under the sun or behind a lens, ``leaf`` under a probe's own lamp, by the white reference."""
+    """``canopy`` under the sun or behind a lens, ``leaf`` under a probe's lamp, by the white reference."""
     dip = oxygen_dip(nm, reference)
     if dip < 0.9 or lens:
         return "canopy"

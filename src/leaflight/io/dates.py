@@ -15,32 +15,44 @@ from leaflight.io.cells import texts
 
 ORDERS = ("mdy", "dmy", "ymd")
 
+# In English, German, French, Spanish, Italian and Portuguese. Any first three or more letters will do.
 _MONTHS = (
-    "jan|ene|gen", "feb|fev|fév", "mar|mär|mrz|mrt", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu",
-    "jul|juil|lug", "aug|ago|aoû|aou", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic|déc",
+    "january januar janvier enero gennaio janeiro", "february februar février febrero febbraio fevereiro",
+    "march märz mrz mars marzo março", "april avril abril aprile", "may mai mayo maggio maio",
+    "june juni juin junio giugno junho", "july juli juillet julio luglio julho", "august août agosto",
+    "september septembre septiembre settembre setembro", "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro", "december dezember décembre diciembre dicembre dezembro",
 )  # fmt: skip
-_NAME = rf"(?:{'|'.join(_MONTHS)})[a-zéû]*"
-_YEAR, _GAP = r"(?:19|20)\d\d", r"[-/._, ]"
+_MONTH_NUMBERS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+}
+_NAME, _YEAR, _GAP = r"(?P<m>[^\W\d_]{3,10})", r"(?:19|20)\d\d", r"[-/._, ]"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 
 # Each spelling, and the orders in which its three parts may stand; none where they are named.
 _SPELLINGS = [
-    (re.compile(rf"(?<!\d){pattern}(?!\d)", re.IGNORECASE), orders)
+    (re.compile(pattern, re.IGNORECASE), orders)
     for pattern, orders in (
         (rf"(?P<y>{_YEAR})[-/._ 年년] ?(?P<m>\d\d?)[-/._ 月월] ?(?P<d>\d\d?)[日일]?", ()),
-        (rf"(?P<y>{_YEAR})(?P<m>[01]\d)(?P<d>[0-3]\d)", ()),
-        (rf"(?P<y>{_YEAR}){_GAP}?(?P<m>{_NAME}){_GAP}?{_DAY}", ()),
-        (rf"{_DAY}{_GAP}*(?P<m>{_NAME}){_GAP}*(?P<y>{_YEAR}|\d\d)", ()),
-        (rf"(?P<m>{_NAME}){_GAP}*{_DAY}{_GAP}+(?P<y>{_YEAR})", ()),
-        (rf"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<y>{_YEAR})", ()),
-        (rf"(\d\d?)[-/._](\d\d?)[-/._]({_YEAR})", ("mdy", "dmy")),
+        (rf"(?P<y>{_YEAR})(?P<m>\d\d)(?P<d>\d\d)", ()),
+        (rf"(?P<y>{_YEAR}){_GAP}?{_NAME}{_GAP}?{_DAY}", ()),
+        (rf"{_DAY}{_GAP}*{_NAME}{_GAP}*(?P<y>{_YEAR}|\d\d)", ()),
+        (rf"{_NAME}{_GAP}*{_DAY}{_GAP}+(?P<y>{_YEAR})", ()),
+        (rf"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<y>{_YEAR}|\d\d)", ()),
+        (rf"(\d\d?)[-/_](\d\d?)[-/_]({_YEAR})", ("mdy", "dmy")),
         (rf"(\d\d)(\d\d)({_YEAR})", ("mdy", "dmy")),
         (r"(\d\d?)/(\d\d?)/(\d\d)", ("mdy", "dmy")),
-        (r"(?P<d>\d\d)\.(?P<m>\d\d)\.(?P<y>\d\d)", ()),
         (r"(\d\d)-?(\d\d)-?(\d\d)", ORDERS),
     )
 ]
-_SURE_SPELLINGS = 8  # inside a longer name, the later ones could be any number
+# Within a longer name only full spellings count: 2025_1_3 may be a year, a block and a plot.
+_IN_NAME = re.compile(
+    rf"(?<!\d)(?=({_YEAR}([-./]?)\d\d\2\d\d|\d\d([-.]?)\d\d\3{_YEAR}"
+    rf"|\d\d?[-. ]?[^\W\d_]{{3,10}}[-. ]?{_YEAR}|{_YEAR}年\d\d?月\d\d?日?)(?!\d))"
+)
 _CLOCK = re.compile(
     r"[T ,]*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|[+-][\d:]+)?", re.I
 )
@@ -53,11 +65,10 @@ def is_date_name(name: str) -> bool:
 
 
 def _day(parts: dict[str, str]) -> datetime:
-    names = (number for number, name in enumerate(_MONTHS, 1) if re.match(name, parts["m"], re.IGNORECASE))
     year = int(parts["y"])
     if year < 100:
         year += 2000 if year < 70 else 1900
-    return datetime(year, next(names, 0) or int(parts["m"]), int(parts["d"]))
+    return datetime(year, _MONTH_NUMBERS.get(parts["m"].lower()) or int(parts["m"]), int(parts["d"]))
 
 
 @lru_cache(maxsize=4096)
@@ -83,11 +94,9 @@ def readings(text: str) -> dict[str, datetime]:
 
 def date_in(name: str) -> str:
     """The part of a folder's or file's name that is a date, or nothing."""
-    for spelling, _ in _SPELLINGS[:_SURE_SPELLINGS]:
-        for found in spelling.finditer(name):
-            if readings(found[0]):
-                return found[0]
-    return ""
+    if re.search(_YEAR, name) and not name.isdigit() and readings(name):
+        return name
+    return next((found[1] for found in _IN_NAME.finditer(name) if readings(found[1])), "")
 
 
 def parse_dates(values: pd.Series, order: str | None = None, like: Iterable[Any] = ()) -> pd.Series:
@@ -114,11 +123,7 @@ def parse_dates(values: pd.Series, order: str | None = None, like: Iterable[Any]
         known = {day.date() for day in like if pd.notna(day)}
         choices = {days for days in choices if known & {day.date() for day in days}} or choices
     if len(choices) != 1:
-        example = next(
-            text
-            for text, meaning in meanings.items()
-            if len({*map(meaning.get, ORDERS[:2])}) > 1 or len({*meaning.values()}) > 1
-        )
+        example = max(meanings, key=lambda text: (len(set(meanings[text].values())), -len(meanings[text])))
         problem = (
             "could have the day or the month first" if choices else "is in another order than other dates"
         )

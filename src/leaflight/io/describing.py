@@ -1,5 +1,6 @@
 """What is known of each scan besides its values: id, folder, date, time, position and instrument."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -21,25 +22,20 @@ from leaflight.spectra.data import Spectra
 SAMPLE_COLUMN, EXCLUDED_COLUMN = "replicate_of", "excluded_because"
 FILE_COLUMNS = ("folder", "date", "time", "latitude", "longitude", "instrument")
 
-_OCCASIONS = ("folder", "year", "season", "doy", "stage", "campaign", "site", "trial")
+# Scans that differ in one of these, or in their day, are not replicates, whatever their ids.
+_OCCASIONS = re.compile(
+    "folder|year|season|doy|stage|campaign|site|location|trial|treatment|species|genotype|cultivar|variety"
+    "|(plot|plant|block)(id|no)?"
+)
+
+Reads = Sequence[tuple[File, Block]]
 
 
-def describe_scans(
-    reads: Sequence[tuple[File, Block]], options: Options
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def describe_scans(reads: Reads, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ``samples`` and ``scans`` of ``Spectra``."""
     sizes = [len(block.values) for _, block in reads]
     ids = pd.Index([name for file, block in reads for name in block.ids or [file.id]], name="id")
-    several = len({file.folder for file, _ in reads}) > 1
-    facts = pd.DataFrame(
-        {"file": file.path, "folder": file.folder if several or block.ids is None else None, **block.facts}
-        for file, block in reads
-    )
-    facts["named_date"] = _named_dates([file for file, _ in reads])
-    if not several:
-        facts.loc[[block.ids is not None for _, block in reads], "named_date"] = ""
-    facts = _with_dates(facts, options)
-    facts = facts.iloc[np.repeat(np.arange(len(reads)), sizes)].reset_index(drop=True)
+    facts = _file_facts(reads, options).iloc[np.repeat(np.arange(len(reads)), sizes)].reset_index(drop=True)
     samples = _user_columns(reads, sizes, options)
     for name in reversed(FILE_COLUMNS):
         if name in facts and facts[name].notna().any():
@@ -48,25 +44,20 @@ def describe_scans(
                 samples.insert(0, name, facts[name])
             elif samples[own].isna().any():
                 samples[own] = samples[own].astype(object).fillna(facts[name]).infer_objects()
-    words = facts.reindex(columns=["file", "optic", "splices"]).apply(texts)
-    rows = [
-        np.zeros(size, int) if block.rows is None else block.rows
-        for size, (_, block) in zip(sizes, reads, strict=True)
-    ]
-    scans = words.assign(
-        row=np.concatenate(rows),
+    rows = [np.zeros(len(block.values), int) if block.rows is None else block.rows for _, block in reads]
+    scans = pd.DataFrame({name: texts(facts[name]) for name in ("file", "optic", "splices") if name in facts})
+    scans = scans.assign(
+        sample=_sample_keys(ids, samples, texts(facts["source"]) if len(reads) > 1 else None),
+        excluded=texts(samples[EXCLUDED_COLUMN]) if EXCLUDED_COLUMN in samples else "",
         reference_time=facts["reference_time"],
+        row=np.concatenate(rows),
         numbered=facts.get("numbered", False),
     )
-    scans["excluded"] = texts(samples.pop(EXCLUDED_COLUMN)) if EXCLUDED_COLUMN in samples else ""
-    scans["sample"] = _sample_keys(
-        ids, samples, np.repeat([file.id for file, _ in reads], sizes) if len(reads) > 1 else None
-    )
-    return samples.drop(columns=SAMPLE_COLUMN, errors="ignore").set_axis(ids), scans
+    return samples.drop(columns=[SAMPLE_COLUMN, EXCLUDED_COLUMN], errors="ignore").set_axis(ids), scans
 
 
 def to_table(spectra: Spectra) -> pd.DataFrame:
-    """The table that ``read`` writes. Read again, it has the same replicates and leaves out the same scans."""
+    """The table that ``read`` writes. Read again, it has the same replicates and exclusions."""
     scans, samples = spectra.scans, spectra.samples
     if not np.array_equal(pd.factorize(scans["sample"])[0], pd.factorize(samples.index)[0]):
         samples = samples.assign(**{SAMPLE_COLUMN: scans["sample"].to_numpy()})
@@ -75,7 +66,7 @@ def to_table(spectra: Spectra) -> pd.DataFrame:
     return spectra.replace(samples=samples).to_frame(samples=True)
 
 
-def _user_columns(reads: Sequence[tuple[File, Block]], sizes: list[int], options: Options) -> pd.DataFrame:
+def _user_columns(reads: Reads, sizes: list[int], options: Options) -> pd.DataFrame:
     """The tables' other columns. ``SampleID`` in one file and ``Sample_ID`` in the next are one column."""
     spellings: dict[str, str] = {}
     frames = []
@@ -92,26 +83,35 @@ def _user_columns(reads: Sequence[tuple[File, Block]], sizes: list[int], options
     return samples
 
 
-def _named_dates(files: Sequence[File]) -> list[str]:
-    """The date in each file's nearest folder that has one, or else in its own name."""
-    folders = {
-        folder: next(filter(None, map(date_in, reversed(folder.split("/")))), "") or date_in(folder)
-        for folder in {file.folder for file in files}
-    }
-    return [folders[file.folder] or date_in(file.id.rpartition("/")[2]) for file in files]
-
-
-def _with_dates(facts: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """A date in a name is trusted over the instrument's clock, which is often unset."""
-    named = facts.pop("named_date")
+def _file_facts(reads: Reads, options: Options) -> pd.DataFrame:
+    """A row per file. Where it lies says nothing about a lone table."""
+    files = [file for file, _ in reads]
+    placed = np.array([len(reads) > 1 or block.ids is None for _, block in reads])
+    foldered = np.array([block.ids is None for _, block in reads]) | (len({f.folder for f in files}) > 1)
+    facts = pd.DataFrame({"file": file.path, "source": file.id, **block.facts} for file, block in reads)
+    facts["folder"] = pd.Series([file.folder for file in files]).where(foldered)
+    named = pd.Series(_named_dates(files), dtype=object).where(placed, "")
     days = [day for text in named.unique() for day in readings(text).values()]
-    for name in ("time", "reference_time"):
-        stamps = facts.get(name, pd.Series(None, facts.index, name=name))
-        facts[name] = _times(stamps, options, days, options.notes if name == "time" else None)
-    named = iso_dates(named.where(named != ""), options.date_order, facts["time"])
-    return facts.assign(
-        date=named.astype(object).fillna(facts["time"].dt.strftime("%Y-%m-%d")).infer_objects()
-    )
+    for name, notes in (("time", options.notes), ("reference_time", None)):
+        facts[name] = _times(facts.get(name, pd.Series(None, facts.index)), options, days, notes)
+    return facts.assign(date=_dates(named, facts["time"], options))
+
+
+def _named_dates(files: Sequence[File]) -> list[str]:
+    """The date in each file's own name, or else in its nearest folder that has one."""
+    folders = {}
+    for folder, root in {(file.folder, file.root) for file in files}:
+        names = [*reversed(folder.split("/")), folder, root]
+        folders[folder] = next(filter(None, map(date_in, names)), "")
+    return [date_in(file.id.rpartition("/")[2]) or folders[file.folder] for file in files]
+
+
+def _dates(named: pd.Series, times: pd.Series, options: Options) -> pd.Series:
+    """A date in a name is trusted over the clock, which is often unset, unless it covers several days."""
+    by_name = times.groupby(named)
+    collection = by_name.transform("max") - by_name.transform("min") > pd.Timedelta(days=1.5)
+    named = iso_dates(named.mask((named == "") | collection), options.date_order, times)
+    return named.astype(object).fillna(times.dt.strftime("%Y-%m-%d")).infer_objects()
 
 
 def _times(stamps: pd.Series, options: Options, like: list[Any], notes: list[str] | None) -> pd.Series:
@@ -141,9 +141,11 @@ def _sample_keys(ids: pd.Index, samples: pd.DataFrame, files: Any) -> Any:
         keys = np.where(stated == "", keys, stated)
     elif not ids.is_unique:
         for name in samples:
-            if is_date_name(name) or name_key(name) in _OCCASIONS:
+            if is_date_name(name) or _OCCASIONS.fullmatch(name_key(name)):
                 keys = _split(keys, texts(samples[name]))
-    return keys if files is None else _split(keys, files.astype(object))
+            elif samples[name].dtype.kind == "M":
+                keys = _split(keys, texts(samples[name].dt.normalize()))
+    return keys if files is None else _split(keys, files)
 
 
 def _split(keys: Any, by: Any) -> Any:

@@ -20,6 +20,7 @@ class File(NamedTuple):
     id: str
     folder: str
     named: bool
+    root: str = ""  # the name of the folder that holds all the files
 
 
 def natural(name: str) -> list[Any]:
@@ -90,7 +91,8 @@ def _with_ids(found: dict[str, tuple[str, str, bool]]) -> list[File]:
     ids = [_below(full, base) for full, (_, base, _) in found.items()]
     if len(set(ids)) < len(ids):
         ids = [_below(full, root) for full in found]
+    top = os.path.basename(root)
     return [
-        File(path, id, _below(os.path.dirname(full), root) or os.path.basename(root), named)
+        File(path, id, _below(os.path.dirname(full), root) or top, named, top)
         for id, (full, (path, _, named)) in zip(ids, found.items(), strict=True)
     ]

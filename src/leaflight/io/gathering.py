@@ -127,7 +127,8 @@ def _combine(reads: list[_Read], sizes: list[int], options: Options) -> tuple[Ar
     for place, read in enumerate(reads):
         batches[read.axis, read.block.scale, read.block.ids and place].append(place)
     starts = np.cumsum([0, *sizes])
-    parts, rows, judged = [], [], defaultdict(list)
+    parts, rows = [], []
+    judged: dict[float, list[str]] = defaultdict(list)
     for places in batches.values():
         first = reads[places[0]]
         values = (
@@ -141,7 +142,7 @@ def _combine(reads: list[_Read], sizes: list[int], options: Options) -> tuple[Ar
             names = first.block.ids or [reads[place].file.id for place in places]
             whole = first.block.ids and (scales == scale).all()
             judged[scale] += (
-                [first.file.id] if whole else [names[row] for row in np.flatnonzero(scales == scale)]
+                [first.file.id] if whole else [names[row] for row in np.flatnonzero(scales == scale).tolist()]
             )
         if (scales != 1).any():
             values /= scales[:, None]

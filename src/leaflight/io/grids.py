@@ -32,14 +32,14 @@ def on_one_axis(parts: Sequence[tuple[Array, Array, str]], notes: list[str]) -> 
     fine, *_, coarse = sorted(parts, key=lambda part: _step(part[1]))
     if _step(coarse[1]) > _COARSEST_NM:
         raise LeaflightError(
-            f"{coarse[2]} has {len(coarse[1])} broad bands and {fine[2]} has {len(fine[1])} others, so they cannot "
-            "share a table. Read them apart, or first bring one to the other's bands with read --resample."
+            f"{coarse[2]} has {len(coarse[1])} broad bands and {fine[2]} has {len(fine[1])} others, "
+            "so they cannot share a table. Read them apart, or convert one first with read --resample."
         )
     step = 1 if _step(fine[1]) < 4 else round(_step(fine[1]))
     target = Bands(np.arange(np.ceil(union[0] / step), np.floor(union[-1] / step) + 1) * step)
     notice(
-        f"The scans have {len({nm.tobytes() for nm in grids})} different sets of wavelengths, and were interpolated "
-        f"to every {step} nm over {describe(target.centres)}.",
+        f"The scans have {len({nm.tobytes() for nm in grids})} different sets of wavelengths, and were "
+        f"interpolated to every {step} nm over {describe(target.centres)}.",
         notes,
     )
     return [resampler(Bands(nm), target)(values) for values, nm, _ in parts], target.centres

@@ -57,7 +57,8 @@ def band_columns(names: Sequence[str]) -> tuple[list[int], Array]:
         if known or (
             len(family) >= _MANY and prefix not in ("t", "a") and not NOT_REFLECTANCE.search(prefix)
         ):
-            check_limit("bands", len(family) if min(family.values()) > 1 or prefix == "" else 0)
+            if not WAVELENGTH.match(names[0]):  # or else these are the numbers of scans
+                check_limit("bands", len(family))
             places = _without_strays(family)
             nm = in_nm(np.array([family[place] for place in places]))
             if nm is not None and len(places) >= 2:

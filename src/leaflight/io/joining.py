@@ -79,8 +79,8 @@ def _refuse_shared_source(keys: Sequence[Key]) -> None:
     if len(guessed) > 1:
         example = "_".join(f"{{{key.name}}}" for key in guessed)
         raise LeaflightError(
-            f"The scans have no columns {listing(key.name for key in guessed)}. Say where they stand in the file "
-            f"names, as in --pattern '{example}_*'."
+            f"The scans have no columns {listing(key.name for key in guessed)}. Say where they stand "
+            f"in the file names, as in --pattern '{example}_*'."
         )
 
 

@@ -74,7 +74,7 @@ def scan_number(name: str) -> float:
 
 def key_column(values: Array) -> pd.Series:
     """Text as a column: whole numbers where none loses a leading zero, and missing where it is blank."""
-    column = pd.Series(np.where(values == "", None, values))
+    column = pd.Series(values, dtype=object).mask(values == "")
     if all(re.fullmatch(r"0|[1-9]\d{0,14}|", text) for text in set(values)):
         return pd.to_numeric(column)
     return column.infer_objects()

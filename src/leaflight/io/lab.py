@@ -71,7 +71,7 @@ EQUATIONS: dict[str, Callable[..., Array]] = {
 
 
 def derive(spectra: Spectra, recipe: str, notes: list[str]) -> Spectra:
-    """Add a column by a recipe such as ``cab=spad_ratio(spad, 99, 144)``. Arguments are columns or numbers."""
+    """Add a column as in ``cab=spad_ratio(spad, 99, 144)``. Its values are columns or numbers."""
     found = re.fullmatch(r"\s*([^=]+?)\s*=\s*([\w-]+)\s*\((.*)\)\s*", recipe)
     if not found:
         raise LeaflightError(f"Cannot read --derive '{recipe}'. Write it like 'cab=spad_markwell(spad)'.")

@@ -19,8 +19,8 @@ SUMMARY = re.compile(
 )
 _DATUM = re.compile(r"[<>≤≥~]? ?[+\-−]?[.,]?\d[\d.,:/ eE+-]*")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[^<>#]*[%/°µμ²‰][^<>]*|.*[a-z]\^?-[123]|[nmckud]?[mgl]\^?[23]?|units?|ppm|ppb|spad|days?|deg(rees?)?"
-    r"|reflectance|fraction|percent|ratio|index|unitless|counts?|number|pcs|[ymd./-]{6,}",
+    r"[(\[].*[)\]]|[^<>#]*[%/°µμ²‰][^<>]*|.*[a-z]\^?-[123]|[nmckud]?[mgl]\^?[23]?|[ymd./-]{6,}|units?"
+    r"|pp[mb]|spad|days?|deg(rees?)?|reflectance|fraction|percent|ratio|index|unitless|counts?|number|pcs",
     re.IGNORECASE,
 )
 

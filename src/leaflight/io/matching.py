@@ -86,7 +86,8 @@ def _loose(row: Row) -> Row:
 
 def _pair(scans: dict[Row, None], rows: dict[Row, list[int]], lab: Table) -> dict[Row, Row]:
     """Equal spellings first. ``007`` finds ``7`` only where neither side has both."""
-    ours, theirs = defaultdict(list), defaultdict(list)
+    ours: dict[Row, list[Row]] = defaultdict(list)
+    theirs: dict[Row, list[Row]] = defaultdict(list)
     for spellings, side in ((ours, scans), (theirs, rows)):
         for key in side:
             spellings[_loose(key)].append(key)
@@ -99,7 +100,7 @@ def _pair(scans: dict[Row, None], rows: dict[Row, list[int]], lab: Table) -> dic
         elif alike:
             raise LeaflightError(
                 f"Cannot tell which of the scans {_names(ours[_loose(scan)])} goes with {_names(alike)} in "
-                f"{lab.place(rows[alike[0]][0])}. Spell them alike, and keep the column as text in a spreadsheet."
+                f"{lab.place(rows[alike[0]][0])}. Spell them alike, in a column formatted as text."
             )
     return pairs
 
@@ -129,8 +130,8 @@ def _pair_near(
         near = sorted((abs(days), days, row) for days, row in apart if abs(days) <= tolerance)
         if len(near) > 1 and near[0][0] == near[1][0]:
             raise LeaflightError(
-                f"The scans of {_names([scan])} are equally near the lab rows {_names([near[0][2], near[1][2]])}. "
-                "Correct a date, or leave one of the rows out."
+                f"The scans of {_names([scan])} are equally near the lab rows "
+                f"{_names([near[0][2], near[1][2]])}. Correct a date, or leave one of the rows out."
             )
         if near:
             pairs[scan] = near[0][2]
@@ -158,8 +159,8 @@ def _refuse_twins(groups: list[list[int]], keys: Sequence[Key], lab: Table, note
                 fix = f"add a column that does, as in --on {','.join([*names, labels[0]])}; or {fix}"
             raise LeaflightError(
                 f"{lab.source}, rows {listing(lab.rows[group])} all have {listing(names)} = "
-                f"{listing(texts(twins.iloc[0][names]))} but differ in {listing(differing, 4)}, so the key does not "
-                f"tell them apart: {fix}."
+                f"{listing(texts(twins.iloc[0][names]))} but differ in {listing(differing, 4)}, "
+                f"so the key does not tell them apart: {fix}."
             )
     repeats = [row for group in groups for row in group[1:]]
     if repeats:
@@ -183,8 +184,9 @@ def _report(
     )
     if (matched < 0).all():
         raise LeaflightError(
-            f"No scan matches a row of {lab.source} on {names}. The scans have {listing(pd.unique(ours), 3)}; the "
-            f"sheet has {listing(theirs, 3)}. Check --on, and for dates a few days apart pass --tolerance DAYS."
+            f"No scan matches a row of {lab.source} on {names}. The scans have "
+            f"{listing(pd.unique(ours), 3)}; the sheet has {listing(theirs, 3)}. Check --on, and for dates a "
+            "few days apart pass --tolerance DAYS."
         )
     joined = matched[matched >= 0]
     notice(

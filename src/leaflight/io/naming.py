@@ -1,8 +1,9 @@
 """Finding a key's values for each scan: in a column, or else in its folder's or its file's name."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from leaflight.plain import Array
 from leaflight.spectra.columns import find_column, name_key
 from leaflight.spectra.data import Spectra
 
+_PART = "file name's part"
+
 
 @dataclass
 class Key:
@@ -28,6 +31,10 @@ class Key:
     guess: str = ""  # where the values came from, if not from a column
     exact: bool = True  # whether they are a whole column, id or name
 
+    def overridden(self, given: Array | None) -> "Key":
+        """With the values that the user assigned, where there are any."""
+        return self if given is None else replace(self, values=np.where(pd.isna(given), self.values, given))
+
 
 def own_column(spectra: Spectra, name: str) -> str | None:
     """The column of ``samples`` with this name in any spelling."""
@@ -35,165 +42,148 @@ def own_column(spectra: Spectra, name: str) -> str | None:
     return find_column(name, spectra.samples) if known else None
 
 
-def named_key(spectra: Spectra, name: str, lab: Table | None, given: Array | None) -> Key:
-    """The key that ``--on`` names, as ``plot`` or ``scans' name=lab's name``. ``given`` overrides it."""
-    name, _, theirs = (part.strip() for part in name.partition("="))
+def named_key(spectra: Spectra, asked: str, lab: Table | None, given: Array | None) -> Key:
+    """The key that ``--on`` names, as ``plot`` or as ``scans' name=lab's name``."""
+    name, _, theirs = (part.strip() for part in asked.partition("="))
     column = None if lab is None else _lab_column(lab, theirs or name)
-    own = own_column(spectra, name) or (own_column(spectra, "date") if is_date_name(name) else None)
-    if own:
-        return Key(own, _overridden(texts(spectra.samples[own]), given), column)
-    if name_key(name) == "year" and (dates := own_column(spectra, "date")):
-        years = np.array(
-            [day[:4] if day[:4].isdigit() else "" for day in texts(spectra.samples[dates])], object
-        )
-        return Key(name, _overridden(years, given), column)
+    if key := _from_columns(spectra, name):
+        return replace(key, lab=column).overridden(given)
     name = name if column is None or theirs else str(column.name)
-    choices = [Key(name, _overridden(values, given), column, *how) for values, *how in _forms(spectra, name)]
-    files = spectra.samples.index.map(is_file_name).to_numpy(bool)
-    if given is None and is_date_name(name):
+    if given is not None:  # beside the user's assignments, a guess stands only where it finds a lab row
+        guess = None if column is None else _best(list(_forms(spectra, name, column)))
+        found = np.full(len(spectra), "", dtype=object)
+        if guess:
+            found = np.where(_rows(guess) >= 0, guess.values, found)
+        return Key(name, found, column).overridden(given)
+    if is_date_name(name):
         raise LeaflightError(
             f"The scans have no '{name}': no folder is named for a day and no header gives one. Name folders "
             "like 2025-05-14, or give a field log (--log) with a date column."
         )
-    if column is not None and (files.any() or is_id_name(name) or given is not None or _best(choices, True)):
-        return _settled(_best(choices) or _fail(spectra.samples.index, column, name), given)
-    if name_key(name) == "id":
-        return choices[0]
-    if given is not None:
-        return Key(name, _overridden(np.full(len(spectra), "", dtype=object), given))
-    varied = [
-        key
-        for key in choices
-        if not key.exact and len(set(key.values)) > 1 and key.guess[-1] not in "0123456789"
-    ]
-    if not files.any():
-        raise unknown("column", name, ["id", *spectra.samples])
-    if not varied:
-        raise LeaflightError(
-            f"Nothing in names such as {spectra.samples.index[0]} tells one {name} from another. Say where it "
-            f"stands with --pattern '{{{name}}}_*', or give --log or --scans-per-sample."
-        )
-    return varied[0]
+    choices = list(_forms(spectra, name, column))
+    if column is not None and (best := _best(choices)):
+        return best
+    if len(choices) == 1 and not is_id_name(name):
+        raise unknown("column of the spectra called", name, ["id", *spectra.samples])
+    return _unmatched(spectra, column) if column is not None else _first_varied(spectra, choices)
 
 
 def guessed_key(spectra: Spectra, lab: Table, given: Array | None) -> Key:
     """Without ``--on``: the lab's column that names the most scans, by id or by file name."""
     columns = [
-        column for place, (name, column) in enumerate(lab.frame.items())
+        column
+        for place, (name, column) in enumerate(lab.frame.items())
         if is_id_name(name) or (not is_date_name(name) and (column.dtype.kind not in "fib" or place == 0))
-    ]  # fmt: skip
+    ]
     columns.sort(key=lambda column: not is_id_name(column.name))
-    forms = list(_forms(spectra, None))
-    choices = []
+    forms, choices = list(_forms(spectra, None, None)), []
     for column in columns:
-        own = own_column(spectra, column.name)
-        if own and (is_id_name(own) or column.is_unique):
-            choices.append(Key(own, _overridden(texts(spectra.samples[own]), given), column))
-        elif not own:
-            choices += [Key("id", _overridden(values, given), column, *how) for values, *how in forms]
-    return _best(choices) or _fail(
-        spectra.samples.index, columns[0] if columns else lab.frame.iloc[:, 0], None
-    )
+        if (own := own_column(spectra, column.name)) is None:
+            choices += [replace(form, lab=column) for form in forms]
+        elif is_id_name(own) or column.is_unique:
+            choices.append(Key(own, texts(spectra.samples[own]), column))
+    best = _best([key.overridden(given) for key in choices])
+    return best or _unmatched(spectra, columns[0] if columns else lab.frame.iloc[:, 0])
 
 
 def _lab_column(lab: Table, name: str) -> pd.Series:
     ids = [column for column in lab.frame if is_id_name(column)]
-    if name_key(name) == "id" and len(ids) == 1:
-        return lab.frame[ids[0]]
-    return lab.column(name)
+    return lab.frame[ids[0]] if name_key(name) == "id" and len(ids) == 1 else lab.column(name)
 
 
-def _settled(key: Key, given: Array | None) -> Key:
-    """Beside the user's assignments, a guess stands only where it finds a lab row."""
-    if given is None:
-        return key
-    known = pd.Series(loosely(key.values)).isin(loosely(texts(key.lab))).to_numpy()
-    return Key(key.name, np.where(known | pd.notna(given), key.values, ""), key.lab)
+def _from_columns(spectra: Spectra, name: str) -> Key | None:
+    dates = own_column(spectra, "date")
+    if own := own_column(spectra, name) or (dates if is_date_name(name) else None):
+        return Key(own, texts(spectra.samples[own]))
+    if name_key(name) == "year" and dates:
+        years = [day[:4] if day[:4].isdigit() else "" for day in texts(spectra.samples[dates])]
+        return Key(name, np.array(years, dtype=object))
+    return None
 
 
-def _overridden(values: Array, given: Array | None) -> Array:
-    return values if given is None else np.where(pd.isna(given), values, given)
-
-
-def _forms(spectra: Spectra, key: str | None) -> Iterator[tuple[Array, str, bool]]:
-    """Each way to name the scans, how to say it, and whether it is whole. Parts serve only a named key."""
+def _forms(spectra: Spectra, name: str | None, lab: pd.Series | None) -> Iterator[Key]:
+    """Each way to name the scans, the most literal first. Parts of a name serve only a key that was named."""
     ids = spectra.samples.index.to_numpy(object)
     # Row numbers stand in for ids only where the user asks for them.
-    yield np.where(spectra.scans["numbered"].eq(True) & (name_key(key) != "id"), "", ids), "id", True
-    stems = [stem(id) if is_file_name(id) else None for id in ids]
-    if not any(stems):
-        return
+    numbered = spectra.scans.get("numbered", pd.Series(False)).eq(True) & (name_key(name) != "id")
+    yield Key(name or "id", np.where(numbered, "", ids), lab, "id")
+    files = np.array([is_file_name(id) for id in ids])
+    if files.any():
+        folders = texts(spectra.samples.get("folder", [""] * len(ids)))
+        for guess, names in _shortenings([stem(id) for id in ids], folders, name):
+            values = np.where(files, np.array(names, dtype=object), ids)
+            yield Key(name or "id", values, lab, guess, exact=guess == "file name")
 
-    def form(names: list[str | None]) -> Array:
-        return np.array([id if name is None else name for id, name in zip(ids, names, strict=True)], object)
 
-    yield form(stems), "file name", True
-    bare = [name and undated(name) for name in stems]
-    for counter in COUNTERS:
-        yield (
-            form([name and less_counter(name, counter) for name in bare]),
-            "file name less its scan number",
-            False,
-        )
-        if bare != stems:
-            yield (
-                form([name and less_counter(name, counter) for name in stems]),
-                "file name less its scan number",
-                False,
-            )
-    yield form(bare), "file name less its date", bare == stems
-    folders = texts(spectra.samples.get("folder", [""] * len(ids)))
+def _shortenings(stems: list[str], folders: Array, key: str | None) -> Iterator[tuple[str, list[str]]]:
+    yield "file name", stems
+    bare = [undated(name) for name in stems]
+    for names in [bare] if bare == stems else [bare, stems]:
+        for counter in COUNTERS:
+            yield "file name less its scan number", [less_counter(name, counter) for name in names]
+    if bare != stems:
+        yield "file name less its date", bare
     levels = {
-        folder: [part for part in folder.split("/")[::-1] if part != date_in(part)] for folder in set(folders)
+        name: [part for part in name.split("/")[::-1] if part != date_in(part)] for name in set(folders)
     }
-    for depth in range(max(map(len, levels.values()))):
-        yield form(["".join(levels[folder][depth : depth + 1]) for folder in folders]), "folder", False
-    if key is not None:
-        parts = [
-            re.split(r"[_\- .]+", re.sub(rf"(?i){re.escape(key)}[_\- ]?", "", less_counter(name or "")))
-            for name in bare
-        ]
-        for place in range(max(map(len, parts))):
-            yield (
-                form(["".join(part[place : place + 1]) for part in parts]),
-                f"file name's part {place + 1}",
-                False,
-            )
+    for names in _columns([levels[folder] for folder in folders]):
+        yield "folder", names
+    if key is not None:  # the scan number is never a part: it would match plots 1 to 45
+        parts = [re.sub(rf"(?i){re.escape(key)}[_\- ]?", "", less_counter(name)) for name in bare]
+        for place, names in enumerate(_columns([re.split(r"[_\- .]+", name) for name in parts]), 1):
+            yield f"{_PART} {place}", names
+            yield f"{_PART} {place}, as a number", [re.sub(r"^\D+", "", name) for name in names]
 
 
-def _best(choices: list[Key], only_test: bool = False) -> Key | None:
-    """The choice that finds the most lab values, unless another would put scans on other rows."""
-    found = []
-    for key in choices:
-        assert key.lab is not None
-        values, theirs = loosely(key.values), pd.Series(loosely(texts(key.lab)))
-        first_rows = pd.Series(theirs.index, theirs)[~theirs.duplicated().to_numpy()].drop(
-            "", errors="ignore"
-        )
-        rows = first_rows.reindex(values).fillna(-1).to_numpy()
-        found.append((len(set(rows) - {-1}), key, rows))
-    count, best, rows = max(found, key=lambda item: (item[0], item[1].exact), default=(0, None, np.zeros(0)))
-    if best is None or not count:
+def _columns(rows: Sequence[list[str]]) -> Iterator[list[str]]:
+    for place in range(max(map(len, rows))):
+        yield ["".join(row[place : place + 1]) for row in rows]
+
+
+def _rows(key: Key) -> Array:
+    """Each scan's first lab row with the same value, or -1."""
+    first_rows = {text: row for row, text in reversed(list(enumerate(loosely(texts(key.lab))))) if text}
+    return np.array([first_rows.get(text, -1) for text in loosely(key.values)])
+
+
+def _best(choices: list[Key]) -> Key | None:
+    """The choice that finds the most lab values, unless another as good would put a scan on another row."""
+    found = [(len(set(rows) - {-1}), key, rows) for key in choices if ((rows := _rows(key)) >= 0).any()]
+    if not found:
         return None
-    if only_test or (best.exact and (rows >= 0).all()):
-        return best
-    for other_count, other, other_rows in found:
-        torn = (rows >= 0) & (other_rows >= 0) & (rows != other_rows)
-        whole_name = other.exact != best.exact and other.lab is best.lab and "name" in other.guess
-        if torn.any() and (other_count == count or whole_name):
-            scan = np.flatnonzero(torn)[0]
+    count, best, rows = max(found, key=lambda item: (item[0], item[1].exact))
+    for other_count, other, other_rows in [] if best.exact and (rows >= 0).all() else found:
+        torn = np.flatnonzero((rows >= 0) & (other_rows >= 0) & (rows != other_rows))
+        whole_and_short = other.exact != best.exact and other.lab is best.lab and _PART not in other.guess
+        if len(torn) and (other_count == count or whole_and_short):
+            first, second = (
+                f"'{key.values[torn[0]]}' by its {key.guess or key.name}" for key in (best, other)
+            )
             raise LeaflightError(
-                f"A scan fits two lab rows: '{best.values[scan]}' by its {best.guess or best.name} and "
-                f"'{other.values[scan]}' by its {other.guess or other.name}. Say which is meant with --on and "
+                f"A scan fits two lab rows: {first} and {second}. Say which is meant with --on and "
                 "--pattern, as in '{plot}_*'."
             )
     return best
 
 
-def _fail(values: Array, column: pd.Series, name: str | None) -> Key:
+def _first_varied(spectra: Spectra, choices: list[Key]) -> Key:
+    """With no lab sheet to compare with: the name less its scan number, or else the folder."""
+    name = choices[0].name
+    if len(choices) == 1 or name_key(name) == "id":
+        return choices[0]
+    for key in (choices[2], *(key for key in choices if key.guess == "folder")):
+        if len(set(key.values)) > 1:
+            return key
     raise LeaflightError(
-        f"No scan matches the lab sheet. The scans are called {listing(pd.unique(values), 3)}; the lab's column "
-        f"'{column.name}' has {listing(pd.unique(texts(column)), 3)}. "
-        + ("Name the key with --on, take it" if name is None else f"Take {name}")
-        + " from the file names with --pattern, or assign numbered scans with --log or --scans-per-sample."
+        f"Nothing in names such as {spectra.samples.index[0]} tells one {name} from another. Say where "
+        f"it stands with --pattern '{{{name}}}_*', or give --log or --scans-per-sample."
+    )
+
+
+def _unmatched(spectra: Spectra, column: pd.Series) -> NoReturn:
+    raise LeaflightError(
+        f"No scan matches the lab sheet. The scans are called {listing(spectra.samples.index.unique(), 3)}; "
+        f"the lab's column '{column.name}' has {listing(pd.unique(texts(column)), 3)}. Name the key with "
+        "--on, take it from the file names with --pattern, or assign numbered scans with --log or "
+        "--scans-per-sample."
     )

@@ -1,7 +1,7 @@
 """``read``: from spectrometer files and a lab sheet to a row per scan."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,8 +10,9 @@ from leaflight.errors import LeaflightError, listing, unknown
 from leaflight.io.assignments import apply_assignments
 from leaflight.io.block import Options
 from leaflight.io.cells import texts
+from leaflight.io.counting import count_scans, counting_key
 from leaflight.io.dates import ORDERS, is_date_name, iso_dates
-from leaflight.io.fieldlog import apply_log, count_scans, counting_key, role_columns
+from leaflight.io.fieldlog import apply_log, role_columns
 from leaflight.io.files import find_files
 from leaflight.io.formats import FORMATS
 from leaflight.io.formats.table import holds_spectra
@@ -39,8 +40,8 @@ def read(
     exclude: Several = None, pattern: str | None = None, tolerance: float = 0, log: Any = None,
     scans_per_sample: int | None = None, assignments: Any = None, scale: str | float | None = None,
     quantity: str | None = None, sheet: Several = None, date_order: str | None = None, derive: Several = None,
-    plots: Any = None, plot_id: str | None = None, layer: str | None = None, buffer: float = 0, mask: Any = None,
-    pixels: str | None = None, image_date: str | None = None, wavelengths: Any = None,
+    plots: Any = None, plot_id: str | None = None, layer: str | None = None, buffer: float = 0,
+    mask: Any = None, pixels: str | None = None, image_date: str | None = None, wavelengths: Any = None,
     offset: float | None = None,
 ) -> Spectra:  # fmt: skip
     """A row per scan, as fractions but otherwise uncorrected, with any lab values joined.
@@ -70,7 +71,7 @@ def read(
     image_date : when the image was taken, if it does not say.
     wavelengths, offset : an image's bands, and what to add to its reflectance, if it does not say.
     """
-    keys = name_list(on)
+    paths, keys = _listed(paths), name_list(on)
     options = _options(sensor, scale, quantity, _listed(sheet), keys, date_order)
     if log is not None and scans_per_sample is not None:
         raise LeaflightError("Give either --log or --scans-per-sample, not both.")
@@ -80,9 +81,9 @@ def read(
         from leaflight.io.plots import PlotOptions, plot_keys
 
         asked = PlotOptions(plots, plot_id, layer, buffer, mask, image_date, tolerance, _listed(where))
-        spectra = plot_spectra(_listed(paths), asked, pixels or "all", wavelengths, offset, options)
+        spectra = plot_spectra(paths, asked, pixels or "all", wavelengths, offset, options)
         keys = keys or plot_keys(spectra.samples, lab)
-    elif any(map(_is_image, _listed(paths))) or any(
+    elif any(map(_is_image, paths)) or any(
         item is not None
         for item in (plot_id, layer, buffer or None, mask, pixels, image_date, wavelengths, offset)
     ):
@@ -90,7 +91,7 @@ def read(
             "An image and its options are read plot by plot. Give polygons or points with --plots."
         )
     else:
-        spectra = _scans(_listed(paths), (traits, log, assignments), options)
+        spectra = _scans(paths, (traits, log, assignments), options)
     added: list[str] = []
     if pattern:
         spectra, added = _with_pattern(spectra, pattern, options)
@@ -105,7 +106,8 @@ def read(
         spectra, given = apply_assignments(spectra, open_table(assignments, options), options.notes)
     if scans_per_sample is not None:
         keys = keys or counting_key(spectra, lab)
-        spectra = count_scans(spectra, scans_per_sample, lab, keys, options) if given is None else spectra
+        if given is None:  # corrected assignments are the way out when the count does not fit
+            spectra = count_scans(spectra, scans_per_sample, lab, keys, tolerance, options)
     spectra = join(spectra, lab, keys, given, tolerance, options)
     spectra = _selected(spectra, _listed(where), _listed(exclude), _listed(derive), options.notes)
     if keys or lab is not None:
@@ -114,13 +116,8 @@ def read(
 
 
 def _listed(items: Any) -> list[Any]:
-    return (
-        []
-        if items is None
-        else [items]
-        if isinstance(items, str | os.PathLike | pd.DataFrame)
-        else list(items)
-    )
+    several = isinstance(items, Iterable) and not isinstance(items, str | pd.DataFrame)
+    return list(items) if several else [] if items is None else [items]
 
 
 def _options(

@@ -32,7 +32,7 @@ def parse_condition(condition: str) -> tuple[str, str, str]:
 
 
 def matches(spectra: Spectra, condition: str) -> Array:
-    """Which scans meet a condition. ``year`` and ``month`` come from the date, and ``*`` stands for any text."""
+    """Which scans meet a condition. ``year`` and ``month`` come from the date; ``*`` is any text."""
     return _matches(spectra, condition)[0]
 
 

@@ -29,8 +29,11 @@ SHEETS = (".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", *WORKBOOKS)
 # Among numbers there are too few words to judge a language by, so the choice is kept to encodings that
 # their bytes alone tell apart, and next to nothing is sampled.
 _DECODING: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"], "steps": 1, "chunk_size": 1, "threshold": 1,
-}  # fmt: skip
+    "cp_isolation": ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": 1,
+}
 _LARGE = 100_000  # bytes from which Arrow's parser repays its start
 _END = "\x1e"
 

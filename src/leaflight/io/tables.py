@@ -97,7 +97,7 @@ def to_frame(sheet: Sheet, places: Iterable[int], options: Options) -> pd.DataFr
 
 
 def _near_spellings(column: pd.Series) -> str:
-    """Two labels that differ only in letter case or a full stop. They stay apart: so do genotypes Aa and AA."""
+    """Two labels that differ only in letter case or a full stop. They stay apart, as Aa and AA must."""
     seen: dict[str, str] = {}
     for label in column.dropna().unique()[:1000]:
         if (
@@ -125,13 +125,13 @@ def _typed(sheet: Sheet, place: int, label: bool) -> pd.Series:
     cells, name = sheet.columns[place], sheet.names[place]
     if is_id_name(name):
         written = words(sheet, place)
-        return pd.Series(np.where(written == "", None, written)).infer_objects()
+        return pd.Series(written, dtype=object).mask(written == "").infer_objects()
     numbers, unread = to_numbers(cells, sheet.mark)
     if pa.types.is_string(cells.type):
         # As numbers, 007 would lose its zeros, a barcode its last digits, and plot 1.10 would be plot 1.1.
         coded = matching(cells, r" *(?:0\d+|\d{16,}" + (r"|.*[.,eE].*\d) *" if label else ") *")).any()
         if coded or unread.any() or (np.isnan(numbers).all() and matching(cells, " *(None|-) *").any()):
-            return _text_column(words(sheet, place), numbers, plain=coded or unread.mean() > 0.5)
+            return _text_column(words(sheet, place), numbers, plain=bool(coded or unread.mean() > 0.5))
         if sheet.mark and (thousands := np.flatnonzero(matching(cells, grouped(sheet.mark)))).size:
             first = thousands[0]
             if abs(numbers[first]) >= 1000:

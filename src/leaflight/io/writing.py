@@ -2,7 +2,7 @@
 
 import gzip
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import groupby
@@ -24,7 +24,7 @@ _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
 def write_table(frame: pd.DataFrame, path: PathArg | None) -> None:
-    """Write CSV, TSV, xlsx or Parquet by the extension, or CSV to standard output. A named index comes first."""
+    """Write CSV, TSV, xlsx or Parquet by the extension, or CSV to standard output; with a named index."""
     if any(frame.index.names):
         index = frame.index.to_frame(index=False).drop(columns=frame.columns, errors="ignore")
         frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
@@ -122,7 +122,7 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
 
     if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
         raise LeaflightError(
-            f"{len(frame):,} rows of {frame.shape[1]:,} columns do not fit in a workbook. Write .csv or .parquet."
+            f"{len(frame):,} × {frame.shape[1]:,} cells do not fit in a workbook. Write .csv or .parquet."
         )
     settings = {"constant_memory": True, "tmpdir": path.parent, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     literal = {
@@ -143,7 +143,7 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
                     writers.get(type(cell), sheet.write)(number, place, cell)
 
 
-WRITERS = {
+WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     ".csv": _write_text,
     ".csv.gz": _write_text,
     ".tsv": partial(_write_text, separator="\t"),

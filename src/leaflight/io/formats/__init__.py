@@ -11,7 +11,7 @@ from leaflight.io.sheets import SHEETS
 
 
 class Format(NamedTuple):
-    """A file is of the first format whose ``signature`` its first bytes match, or else that has its suffix."""
+    """A file has the first format whose ``signature`` matches its first bytes, or else its suffix."""
 
     name: str
     read: Callable[[Path, Options], Block]

@@ -107,8 +107,8 @@ def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:
 def _check_cells(sheet: Sheet, text: Array, used: Array) -> None:
     if short := sorted(set(sheet.short) & set(sheet.rows[used].tolist())):
         raise LeaflightError(
-            f"{sheet.source}, row {short[0]} has fewer cells than the header. The file may be cut off: export it "
-            "again, or delete that row."
+            f"{sheet.source}, row {short[0]} has fewer cells than the header. The file may be cut off: "
+            "export it again, or delete that row."
         )
     for row in np.flatnonzero(used & (text >= 0))[:1]:
         raise LeaflightError(
@@ -119,7 +119,7 @@ def _check_cells(sheet: Sheet, text: Array, used: Array) -> None:
 
 def _by_row(sheet: Sheet, places: list[int], nm: Array, options: Options) -> Block:
     values, text = _numbers(sheet, places)
-    measured = ~np.isnan(values).all(axis=1)
+    measured = np.asarray(~np.isnan(values).all(axis=1))
     _check_cells(sheet, text, measured if measured.any() else ~measured)
     if not measured.any():
         raise UnreadableError("has no values in its columns of reflectance")
@@ -179,8 +179,8 @@ def _by_column(sheet: Sheet, axis: int, options: Options) -> Block:
     if nm is None or (not options.reflectance and all(map(NOT_REFLECTANCE.search, names))):
         raise UnreadableError(f"has the columns {listing(sheet.names)}, which are not reflectance")
     sheet.take(~is_band)
-    cells = np.array([words(sheet, place) for place in places] if len(sheet.rows) else [[]] * len(places))
-    extra = [pa.array(row, pa.string()) for row in cells.T]
+    cells = [words(sheet, place) for place in places if len(sheet.rows)]
+    extra = [pa.array(row, pa.string()) for row in zip(*cells, strict=True)]
     turned = Sheet(sheet.source, words(sheet, axis).tolist(), extra, np.arange(len(places)), mark=sheet.mark)
     columns: pd.DataFrame = to_frame(turned, range(len(extra)), options)
     return Block(values, nm, ids=names if len(names) > 1 else None, columns=columns, notes=sheet.notes)

@@ -48,7 +48,8 @@ def read_ocean(path: Path, options: Options) -> Block:
         raise UnreadableError("holds raw counts with no white reference, not reflectance")
     if not options.reflectance:
         raise UnreadableError(
-            f"is an Ocean Optics file, which does not say if it holds reflectance, transmittance or counts. {_VOUCH}"
+            "is an Ocean Optics file, which does not say if it holds reflectance, transmittance or counts. "
+            + _VOUCH
         )
     rows = number_rows(rest.partition(b"\n")[2].partition(b">>>>>")[0], 2)
     facts = {}
