@@ -63,7 +63,8 @@ def suggest(
         notice(f"Choosing among {MOST_COMPARED:,} samples drawn at random from the {len(rows):,}.")
         rows = np.sort(np.random.default_rng(seed).choice(rows, MOST_COMPARED, replace=False))
     # A model's record is binned, so the new spectra are seen through the same bins.
-    picks = most_informative(X[rows][:, bins.labels], seen[:, bins.labels], n, samples.bands, cleaning.level)
+    new, old = bins.spread_out(X[rows]), bins.spread_out(seen)
+    picks = most_informative(new, old, n, samples.bands, cleaning.level)
     table = samples.samples.iloc[rows[picks]].rename(columns={"rank": "rank_given"})
     table.insert(0, "rank", np.arange(1, n + 1))
     return table

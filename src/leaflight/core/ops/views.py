@@ -1,6 +1,6 @@
 """The ways in which the default method looks at a spectrum."""
 
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,28 +13,26 @@ FINE, BROAD = 0.012, 0.022
 
 
 class Bins(LinearOp):
-    """Means of neighbouring columns. ``labels`` gives the bin of each leading column, or −1 for none."""
+    """The mean of the columns from each of ``edges`` up to the next."""
 
-    labels: Array
+    edges: Array
 
     @classmethod
-    def spanning(cls, nm: Array, share: float, used: Array | None = None) -> "Bins":
-        """Bins of the ``used`` bands, each as wide as ``share`` of its wavelength or else a single band."""
-        labels, start, last, count = np.full(len(nm), -1), -np.inf, -np.inf, 0
-        for position in range(len(nm)) if used is None else np.flatnonzero(used).tolist():
-            here = float(nm[position])
-            if here + (here - last) / 2 > start * (1 + share):
-                start, count = here, count + 1
-            labels[position], last = count - 1, here
-        return cls(labels)
-
-    @cached_property
-    def matrix(self) -> Array:
-        members = self.labels[:, None] == np.arange(self.labels.max() + 1)
-        return members / members.sum(axis=0)
+    def spanning(cls, nm: Array, share: float, first: int = 0) -> "Bins":
+        """Bins as wide as ``share`` of their wavelength, or of one band, for columns from ``first`` on."""
+        starts, centres = [0], nm.tolist()
+        for position, (last, here) in enumerate(pairwise(centres), 1):
+            if here + (here - last) / 2 > centres[starts[-1]] * (1 + share):
+                starts.append(position)
+        return cls(first + np.array([*starts, len(nm)]))
 
     def __call__(self, X: Array) -> Array:
-        return X[:, : len(self.labels)] @ self.matrix.astype(X.dtype, copy=False)
+        sums = np.add.reduceat(X[:, : self.edges[-1]], self.edges[:-1], axis=1)
+        return sums / np.diff(self.edges).astype(X.dtype)
+
+    def spread_out(self, means: Array) -> Array:
+        """Each mean repeated for every band of its bin."""
+        return np.repeat(means, np.diff(self.edges), axis=1)
 
 
 def logarithm(reflectance: Array) -> Array:

@@ -4,16 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.special import expit
 
 from leaflight.plain import Array
 
-COMMON_DOUBT = 1.0  # the standard deviation of a shift shared by all log weights
+# The share of the target's variance that is expected of a sample's own error, and of its group's.
+ERROR_SHARES = np.array([0.37, 0.1])
+# Standard deviations of log weights: of each error and each kernel alone, of all kernels, and of everything.
+ERROR_DOUBTS, KERNEL_DOUBT, SIGNAL_DOUBT, COMMON_DOUBT = (0.8, 1.5), 1.5, 1.5, 1.0
+ODDS_OF_NO_SIGNAL = 0.2
 _STEPS = 15
 _JITTER = 1e-6
 
 
 class Evidence(NamedTuple):
-    """``precision`` is the inverse covariance with the mean projected out; ``cost`` is −log posterior."""
+    """``precision`` is the inverse covariance with the mean projected out; ``cost`` is −log probability."""
 
     logs: Array
     precision: Array
@@ -29,14 +34,27 @@ class Evidence(NamedTuple):
         return float(np.mean(1 / self.precision.diagonal()))
 
 
-def weigh(grams: Array, y: Array, shares: Array, doubts: Array) -> Evidence:
-    """The likeliest weights of ``grams`` (kernels × n × n, noise among them) for a standardised ``y``.
+def weigh(kernels: Array, shares: Array, errors: Array, y: Array) -> tuple[Evidence, float]:
+    """Weights for ``kernels`` and then ``errors``, and the probability that the kernels matter at all.
 
-    Each log weight has a normal prior about the log of its share, with its doubt as standard deviation.
-    Newton's method on the average information matrix needs about six factorisations.
+    Both are stacks of n × n matrices. ``shares`` are the kernels' usual weights; ``y`` is standardised.
     """
-    flat, centre = grams.reshape(len(grams), -1), np.log(shares)
-    stiffness = np.linalg.inv(np.diag(doubts**2) + COMMON_DOUBT**2)
+    count = len(errors)
+    signal = np.arange(len(kernels) + count) < len(kernels)
+    doubt = np.diag(np.r_[np.full(len(kernels), KERNEL_DOUBT), ERROR_DOUBTS[:count]] ** 2)
+    doubt += SIGNAL_DOUBT**2 * np.outer(signal, signal) + COMMON_DOUBT**2
+    found = likeliest(np.concatenate([kernels, errors]), y, np.r_[shares, ERROR_SHARES[:count]], doubt)
+    alone = likeliest(errors, y, ERROR_SHARES[:count] / ERROR_SHARES[0], doubt[-count:, -count:])
+    return found, float(expit(alone.cost - found.cost - np.log(ODDS_OF_NO_SIGNAL)))
+
+
+def likeliest(grams: Array, y: Array, shares: Array, doubt: Array) -> Evidence:
+    """The likeliest weights, if their logs are normal about those of ``shares`` with covariance ``doubt``.
+
+    Newton's method on the average information matrix needs about six factorisations. The cost is that of the
+    whole model, with the weights integrated out by Laplace's approximation.
+    """
+    flat, centre, stiffness = grams.reshape(len(grams), -1), np.log(shares), np.linalg.inv(doubt)
 
     def at(logs: Array) -> Evidence:
         precision, volume = _projected_inverse((np.exp(logs) @ flat).reshape(len(y), -1))
@@ -58,7 +76,7 @@ def weigh(grams: Array, y: Array, shares: Array, doubts: Array) -> Evidence:
         if (better := next((trial for trial in trials if trial.cost < best.cost), None)) is None:
             break
         best = better
-    return best
+    return best._replace(cost=best.cost + np.linalg.slogdet(curvature @ doubt)[1] / 2)
 
 
 def inverse_root(matrix: Array) -> Array:

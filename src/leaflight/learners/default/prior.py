@@ -12,7 +12,7 @@ from leaflight.core.ops.views import FINE, Bins, Estimates, with_logarithm
 from leaflight.plain import Array, Plain
 from leaflight.spectra.bands import Bands
 
-RECIPE = 2  # part of the cache's key: raise it when the simulations change
+RECIPE = 3  # part of the cache's key: raise it when the simulations change
 SIMULATIONS = 30_000
 FEWEST_BANDS = 3
 FAINT = 3e-4  # simulations do not explain a direction in which their variance is below this
@@ -57,7 +57,7 @@ def prior_for(bands: Bands, level: str) -> Prior | None:
 def _learn(bands: Bands, covered: Array, level: str) -> Prior:
     from leaflight.learners.default.simulations import simulated
 
-    bins = Bins.spanning(bands.centres, FINE, covered)
+    bins = Bins.spanning(bands.centres[covered], FINE, int(covered.argmax()))
     spectra, traits = simulated(level, bands, bins, SIMULATIONS)
     features, Y = with_logarithm(spectra).astype(float), np.transpose(list(traits.values()))
     mean = features.mean(axis=0)

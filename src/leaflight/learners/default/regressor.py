@@ -19,10 +19,6 @@ from leaflight.spectra.level import guess_level, level_name
 MOST_WEIGHED = 400
 MOST_POINTS = 600
 
-# The expected share of the target's variance, and the standard deviation of that share's logarithm.
-ERRORS = ((0.37, 0.8), (0.1, 1.5))  # of a sample's own error, and of one that its group shares
-KERNEL_DOUBT = 1.5
-
 
 class TraitRegressor(Regressor):
     """A Gaussian process on the lab values, with trait estimates from simulations among its features.
@@ -54,17 +50,17 @@ class TraitRegressor(Regressor):
 
         kernels = views.kernels(Z[rows], y[rows], hint)
         grams, factors = unit_grams(kernels, Z[rows])
-        errors = samples.error_grams(rows)
-        beliefs = np.array([*((kernel.share, KERNEL_DOUBT) for kernel in kernels), *ERRORS[: len(errors)]])
-        found = weigh(np.concatenate([grams, errors]), y[rows], *beliefs.T)
+        shares = np.array([kernel.share for kernel in kernels])
+        found, chance = weigh(grams, shares, samples.error_grams(rows), y[rows])
         weights, variances = np.split(found.weights, [len(kernels)])
 
         covariance = combined(kernels, weights * factors, Z.shape[1])
         points = Z[samples.order[:MOST_POINTS]]
         coefficients, offset = _expansion(covariance, points, Z, y, samples, variances)
+        gain = chance * size  # averages with the mean, as far as the spectra may say nothing
         op = Process(
-            views.features, views.scale, covariance, points, size * coefficients, size * offset + centre,
-            float(variances[0]), squared, size**2 * found.held_out_variance,
+            views.features, views.scale, covariance, points, gain * coefficients, gain * offset + centre,
+            float(variances[0]), squared, size**2 * (chance * found.held_out_variance + 1 - chance),
         )  # fmt: skip
         return Fitted(op, details=_details(prior, hint, kernels, weights))
 

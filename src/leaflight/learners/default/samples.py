@@ -34,10 +34,10 @@ class Samples:
             order, len(first), np.bincount(sample)[sample], codes if codes.max() + 1 < len(first) else None
         )
 
-    def error_grams(self, rows: Array) -> list[Array]:
+    def error_grams(self, rows: Array) -> Array:
         """The correlation of errors among ``rows``, one per sample: their own, then any of their groups."""
         shared = [] if self.groups is None else [self.groups[rows, None] == self.groups[rows]]
-        return [np.eye(len(rows)), *shared]
+        return np.array([np.eye(len(rows)), *shared])
 
     def weighted(self, values: Array, variances: Array) -> Array:
         """The inverse covariance of all rows' errors times ``values``; ``variances`` as ``error_grams``."""

@@ -25,7 +25,7 @@ def simulated(level: str, bands: Bands, bins: Bins, count: int) -> tuple[Array, 
     random = np.random.default_rng(0)
     parameters = _leaves(random, count, level) | (_canopies(random, count) if level == "canopy" else {})
     response = bands.response(GRID)
-    weights = (response / np.maximum(response.sum(axis=0), 1e-12) @ bins.matrix).astype(np.float32)
+    weights = bins(response / np.maximum(response.sum(axis=0), 1e-12)).astype(np.float32)
     scenes = simulate(parameters, level, bands=GRID, output="mix" if level == "canopy" else None)
     shifts = SHIFT_NM * random.standard_normal((count, 1), np.float32)
     spectra = scenes.values @ weights + shifts * (scenes.values @ np.gradient(weights, 5.0, axis=0))
