@@ -25,15 +25,17 @@ Scheduler = Annotated[
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Spread each parameter that is a dataclass of options, such as ``Source``, into its fields."""
     parameters = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in parameters.items() if dataclasses.is_dataclass(p.annotation)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if dataclasses.is_dataclass(p.annotation)
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [member for name, p in parameters.items() for member in members.get(name, {name: p}).values()]
 
     @functools.wraps(command)
     def gather(**given: Any) -> None:
         built = {
             name: group(**{key: given.pop(key) for key in members[name]}) for name, group in groups.items()
-        }  # type: ignore[operator]
+        }
         command(**given, **built)
 
     gather.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]

@@ -27,7 +27,7 @@ def full_scores(
 
 def confidence(measured: Array, predicted: Array, groups: Array | None, seed: int) -> dict[str, float]:
     """95% bootstrap intervals of R² and RMSE, resampling whole groups where there are enough."""
-    if len(measured) < 4 or not np.ptp(measured):
+    if len(measured) < 8 or not np.ptp(measured):
         return dict.fromkeys(("r2_low", "r2_high", "rmse_low", "rmse_high"), np.nan)
     codes = np.arange(len(measured)) if groups is None else np.unique(groups, return_inverse=True)[1]
     codes = codes if codes.max() + 1 >= _LEAST_GROUPS else np.arange(len(measured))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from leaflight.evaluation.paired import corrected_p, holm
 from leaflight.evaluation.scoring import date_means, full_scores
-from leaflight.evaluation.verdict import Verdict, judge
+from leaflight.evaluation.verdict import USABLE, Verdict, judge
 from leaflight.model.training import Training
 from leaflight.plain import Array
 
@@ -30,9 +30,17 @@ def verdict_of(training: Training, rows: list[Row]) -> Verdict:
     if held.startswith("new "):
         held = f"a {held} that it was not trained on"
     tested_on = "samples that it was not trained on" if held == "random samples" else held
-    return judge(
-        training.target, rows[0], tested_on, next((r["r2"] for r in rows if r["method"] == DATE_MEAN), None)
-    )
+    calendar = next((row["r2"] for row in rows if row["method"] == DATE_MEAN), None)
+    verdict = judge(training.target, rows[0], tested_on, calendar)
+    rivals = [
+        row for row in rows[1:] if row["method"] != DATE_MEAN and row["r2_low"] > max(rows[0]["r2"], USABLE)
+    ]
+    if not rivals or rows[0]["method"].startswith("best of"):
+        return verdict
+    best = max(rivals, key=lambda row: row["r2"])
+    headline = f"This method does not predict {training.target}, though another does."
+    detail = f"{verdict.detail} '{best['method']}' does better here, with R² {best['r2']:.2f}."
+    return Verdict(verdict.grade, headline if verdict.grade == "none" else verdict.headline, detail)
 
 
 def named_row(name: str, figures: dict[str, float], held_out: str) -> Row:

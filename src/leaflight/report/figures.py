@@ -135,7 +135,7 @@ def over_spectrum(wavelengths: Array, mean: Array, at: Array, heights: Array, la
     back.set_ylim(bottom=0)
     back.spines["right"].set_visible(True)
     if len(at) >= 100 and np.median(spacing(at)) <= 1.5 * np.median(spacing(wavelengths)):
-        axes.fill_between(*broken(at, heights), linewidth=0, alpha=0.8)
+        axes.fill_between(*broken(at, heights), linewidth=0.4, color=COLOURS[0], alpha=0.8)
     else:
         axes.vlines(at, 0, heights, linewidth=float(np.clip(250 / len(wavelengths), 1, 5)))
     axes.set(xlabel="Wavelength (nm)", ylabel=label)

@@ -196,7 +196,7 @@ def _scores(page: Page, model: Model) -> Tables:
     page.section("On what kind of new sample?")
     caption = (
         "The same method under each way of holding samples out; the first is the headline. Random samples "
-        "share their plots and dates with the training set, so that row flatters the model."
+        "share their plots and dates with the training set, so that row can flatter the model."
     )
     page.table(shown_scores(holdouts, "held_out"), caption, lead=True)
     return {"holdouts": holdouts}

@@ -87,6 +87,7 @@ def cell(value: Any, column: str = "") -> str:
         return "yes" if value else "no"
     if not isinstance(value, float | np.floating):
         return "–" if value is None or value is pd.NaT or value is pd.NA else str(value)
+    value = float(value)
     if not math.isfinite(value):
         return "–"
     if column in _TWO_DECIMALS:

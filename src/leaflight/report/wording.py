@@ -18,8 +18,8 @@ def comparison(scores: pd.DataFrame) -> str:
     real = others["p"] < _NOISE_P
     groups = {
         "The saved model is better than": others[real & (others["rmse"] > saved["rmse"])],
-        "It is worse than": others[real & (others["rmse"] < saved["rmse"])],
-        "With these few folds, these differences from the saved model could be noise:": others[~real],
+        "The saved model is worse than": others[real & (others["rmse"] < saved["rmse"])],
+        "Its difference from each of these could be noise:": others[~real],
     }
     return " ".join(f"{words} {', '.join(rows['method'])}." for words, rows in groups.items() if len(rows))
 

@@ -162,7 +162,8 @@ def _forced(spectra: Spectra) -> Array:
 
 def _reasons(spectra: Spectra) -> Array:
     given = spectra.scans["excluded"].to_numpy(dtype=object)
-    return np.where((given != "") | _forced(spectra), given, screening.reference_scans(spectra))
+    reference = screening.reference_scans(spectra)
+    return np.where((reference == "") | _forced(spectra), given, reference)
 
 
 def _level(spectra: Spectra, notes: list[str] | None) -> str:
@@ -177,8 +178,7 @@ def _level(spectra: Spectra, notes: list[str] | None) -> str:
 def _measured(values: Array) -> Array:
     """The bands that every scan has, except that a few short scans do not cost the rest their range."""
     present = np.isfinite(values)
-    everywhere = present.all(axis=0)
     nearly = present.mean(axis=0) >= 0.9
     losses = (~present[:, nearly]).sum(axis=1)
     short = losses > 0.1 * nearly.sum()
-    return present[~short].all(axis=0) if 0 < short.mean() <= 0.1 else everywhere
+    return np.asarray((present[~short] if short.mean() <= 0.1 else present).all(axis=0))

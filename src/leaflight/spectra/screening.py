@@ -42,9 +42,9 @@ def replicate_distances(spectra: Spectra, usable: Array) -> Array:
 
 
 def replicate_limit(distances: Array) -> float:
-    """The distance below which no replicate is dropped: four times the usual one."""
-    usual = distances[distances > 0]
-    return max(LEAST_REPLICATE_LIMIT, 4 * float(np.median(usual))) if len(usual) else LEAST_REPLICATE_LIMIT
+    """The distance below which no replicate is dropped: 3.5 times the upper quartile."""
+    usual = distances[np.isfinite(distances)]
+    return max(LEAST_REPLICATE_LIMIT, 3.5 * float(np.percentile(usual, 75)) if len(usual) else 0)
 
 
 def outlying_replicates(samples: pd.Series, distances: Array, limit: float) -> Array:
