@@ -2,7 +2,8 @@
 
 Each side runs in a new process with an empty cache, so compilation counts; importing the libraries does
 not. Early stopping is off, so both take the same steps, but both score held-out samples every epoch and
-keep the best weights. PyTorch gets the faster of its threads on one fit and one fit per core.
+keep the best weights. PyTorch runs as a plain script, and again with a process for each core. Only its
+first three fits in a process are timed; the rest count as the fastest of those.
 """
 
 import os
@@ -35,13 +36,14 @@ def fixed(plan, **changes):
     return replace(plan, **{"patience": 0, "plateau": 0, "goal": 0.0, **changes})
 
 
+TIMED_FITS = 3
 FINE_TUNING = fixed(DNN.plan, epochs=50, rate=1e-3, decay=0.5, decay_every=50)
 CASES = {
-    "dnn": Case("paper 1: 40 fine-tunings, 216 × 501, 50 epochs", DNN(), 501, 0, 216, 40, FINE_TUNING, 3),
+    "dnn": Case("paper 1: 100 fine-tunings, 216 × 501, 50 epochs", DNN(), 501, 0, 216, 100, FINE_TUNING, 3),
     "bpnn": Case("paper 3: 30 BPNNs, 120 × 60", BPNN(), 60, 0, 120, 30, fixed(BPNN.plan), 3),
     "lstm": Case("paper 3: 30 LSTMs, 120 × 60", LSTM(), 60, 0, 120, 30, fixed(LSTM.plan), 3),
-    "gru": Case("paper 3: 17 GRU meta-learners, 120 × 4", GRU(), 0, 4, 120, 17, fixed(GRU.plan), 3),
-    "cnn": Case("paper 3: 17 CNN meta-learners, 120 × 4", CNN(), 0, 4, 120, 17, fixed(CNN.plan, epochs=300), 3),
+    "gru": Case("paper 3: 17 meta GRUs, 120 × 4", GRU(), 0, 4, 120, 17, fixed(GRU.plan), 3),
+    "cnn": Case("paper 3: 17 meta CNNs, 120 × 4", CNN(), 0, 4, 120, 17, fixed(CNN.plan, epochs=300), 3),
     "transformer": Case(
         "paper 2: 2 CNN-Transformers, 30,240 × 55, 3 epochs",
         TwoBranch(), 50, 5, 30_240, 2, fixed(TwoBranch.pretraining, epochs=3), 1.5,
@@ -65,21 +67,23 @@ def ours(case):
 
     work = jobs(case)
     start = time.perf_counter()
-    losses = [run.held_loss.min() for run in train(work, case.plan)]
-    return time.perf_counter() - start, np.mean(losses)
+    runs = train(work, case.plan)
+    return time.perf_counter() - start, runs[0].held_loss.min()
 
 
 def theirs(case, share=slice(None)):
     import torch_networks
 
-    work = jobs(case)[share]
-    start = time.perf_counter()
-    losses = [torch_networks.train(job, case.plan) for job in work]
-    return time.perf_counter() - start, np.mean(losses)
+    work, times, losses = jobs(case)[share], [], []
+    for job in work[:TIMED_FITS]:
+        start = time.perf_counter()
+        losses.append(torch_networks.train(job, case.plan))
+        times.append(time.perf_counter() - start)
+    return sum(times) + min(times) * (len(work) - len(times)), losses[0]
 
 
 def timed(name, side, processes=1):
-    """The slowest of several processes that share the fits, and the held-out loss that they reach."""
+    """The slowest of several processes that share the fits, and the held-out loss of the first fit."""
     with tempfile.TemporaryDirectory() as cache:
         threads = str(os.cpu_count() // processes)
         environment = {**os.environ, "LEAFLIGHT_CACHE": cache, "OMP_NUM_THREADS": threads}
@@ -89,7 +93,7 @@ def timed(name, side, processes=1):
             for at in range(processes)
         ]
         seconds, losses = np.transpose([list(map(float, one.communicate()[0].split())) for one in started])
-    return seconds.max(), losses.mean()
+    return seconds.max(), losses[0]
 
 
 def run(names=CASES):

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from leaflight.cache import cached
 from leaflight.core.data import Columns, Data
 from leaflight.core.ops.basic import Chain, Op, Select
 from leaflight.core.ops.networks import Binned
 from leaflight.errors import NotApplicableError
-from leaflight.learners.networks.pretraining import parameters, same_unit, simulable, simulated
+from leaflight.learners.networks.pretraining import parameters, remembered, same_unit, simulable, simulated
 from leaflight.learners.trees import RandomForest
 from leaflight.physics.design import Design
 
@@ -26,7 +25,7 @@ def adjusted_angle(data: Data, design: Design, trait: str | None) -> tuple[float
     if "ala" not in parameters(design):
         design = Design.of("wheat-transformer")
     typical, known = parameters(design), {str(trait): data.y} | data.known
-    labels = [
+    labels: list[str] = [
         name
         for name in ("lai", "cab")
         if name in known
@@ -45,7 +44,7 @@ def adjusted_angle(data: Data, design: Design, trait: str | None) -> tuple[float
         columns = Columns(tuple(map(str, range(inputs.shape[1]))))
         return RandomForest(50, min_samples_leaf=3).learn(Data(inputs, values[:, 0], columns)).op
 
-    forest = cached("leaf-angle", [draw.spec, labels, bands, steps, front], grow)
+    forest = remembered("leaf-angle", [draw.spec, labels, bands, steps, front], grow)
     angles = forest(np.column_stack([front(data.X), *(known[name] for name in labels)]))
     return float(STEP * round(angles.mean() / STEP)), labels
 

@@ -67,7 +67,7 @@ def scramble(bits: Any) -> Any:
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """``jax.jit``, with the machine code kept between runs unless JAX already has a folder for it."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         with suppress(OSError):  # without a cache, it only takes longer
             (folder := cache_folder() / "compiled").mkdir(parents=True, exist_ok=True)
             jax.config.update("jax_compilation_cache_dir", str(folder))

@@ -1,22 +1,27 @@
 """Training a network on simulations that have passed through the same steps as the measured spectra."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from leaflight.cache import cached, fingerprint
-from leaflight.core.data import Columns, Data
+from leaflight.core.data import Data
 from leaflight.core.ops.basic import Chain, Op, Select
 from leaflight.core.ops.networks import NetworkModel
 from leaflight.errors import NotApplicableError, listing
 from leaflight.learners.networks.base import NetworkRegressor, teach
 from leaflight.learners.networks.plan import Plan
+from leaflight.learners.sharing import SHARED
 from leaflight.notices import log
 from leaflight.physics.design import Design
 from leaflight.physics.simulation import prepare
 from leaflight.physics.simulator import in_reach
 from leaflight.plain import Array, Plain
 from leaflight.spectra.bands import Bands, describe
+
+T = TypeVar("T")
 
 ROWS_AT_ONCE = 2000  # a design at 2,151 bands is only ever held after binning
 
@@ -29,34 +34,28 @@ class Pretrained(Plain):
     held_loss: Array
 
 
-class Pretrainer:
-    """Pretrains once for all parts that share their design and their fitted steps."""
+def pretrained(network: NetworkRegressor, plan: Plan, data: Data, design: Design, trait: str) -> Pretrained:
+    """It depends on the columns of ``data`` and the steps before, never on its values, so folds share it."""
+    bands, steps, seen = simulable(data)
+    binned = network.binning(data.columns.take(seen))
+    front, inputs = Chain((Select(seen), binned)), data.columns.take(seen[binned.starts])
 
-    def __init__(self, network: NetworkRegressor, plan: Plan) -> None:
-        self.network, self.plan = network, plan
-        self.found: dict[str, Pretrained] = {}
-
-    def __call__(self, data: Data, design: Design, trait: str) -> Pretrained:
-        """It depends on the columns of ``data`` and the steps before, never on the values."""
-        (bands, steps, seen), columns = simulable(data), data.columns
-        binned = self.network.binning(columns.take(seen))
-        front, inputs = Chain((Select(seen), binned)), columns.take(seen[binned.starts])
-        first = self.network.network(inputs.n_bands, len(inputs.names) - inputs.n_bands, self.network.seed)[0]
-        key = fingerprint([first, self.plan, design.spec, trait, bands, steps, front])
-        if key not in self.found:
-            chain = Chain((steps, front))
-            self.found[key] = cached(
-                "pretrained", key, lambda: self._train(design, trait, bands, chain, inputs)
-            )
-        model = self.found[key].model
-        return replace(self.found[key], model=replace(model, front=Chain((front, model.front))))
-
-    def _train(self, design: Design, trait: str, bands: Bands, steps: Op, inputs: Columns) -> Pretrained:
+    def pretrain() -> Pretrained:
         log.info("Pretraining on %s simulations; the result is cached.", f"{len(design):,}")
-        X, values = simulated(design, bands, steps, [trait])
-        lesson = self.network.lesson(Data(X, values[:, 0], inputs))
-        [lesson], [run] = teach([lesson], self.plan, self.network.seed)
-        return Pretrained(lesson.model, run.loss, run.held_loss)
+        X, values = simulated(design, bands, Chain((steps, front)), [trait])
+        [lesson], [run] = teach([network.lesson(Data(X, values[:, 0], inputs))], plan, network.seed)
+        return Pretrained(
+            replace(lesson.model, front=Chain((front, lesson.model.front))), run.loss, run.held_loss
+        )
+
+    first = network.network(inputs.n_bands, len(inputs.names) - inputs.n_bands, network.seed)[0]
+    return remembered("pretrained", [first, plan, design.spec, trait, bands, steps, front], pretrain)
+
+
+def remembered(name: str, key: Any, compute: Callable[[], T]) -> T:
+    """As ``cached``, but computed or read only once however many folds and threads ask."""
+    digest = fingerprint([name, key])
+    return SHARED.get(digest, lambda: cached(name, digest, compute))
 
 
 def simulable(data: Data) -> tuple[Bands, Op, Array]:
@@ -65,7 +64,7 @@ def simulable(data: Data) -> tuple[Bands, Op, Array]:
     if raw.bands is None or raw.n_bands < len(raw.names):
         raise NotApplicableError(
             f"Pretraining simulates every input, but {listing(raw.names[raw.n_bands :])} has no wavelength. "
-            "Give it bands alone (a DataFrame headed by nm, or wavelengths=), and add indices as a step."
+            "Give it bands alone, headed by nm: no covariates, and indices only as a step of the method."
         )
     if not raw.reflectance:
         raise NotApplicableError(

@@ -17,7 +17,7 @@ class BPNN(NetworkRegressor):
 
     width: int | None = None
 
-    plan: ClassVar = Plan(epochs=1000, batch=0, rate=0.01, goal=1e-6, patience=100, l2=1e-3)
+    plan: ClassVar = Plan(epochs=1000, batch=0, rate=0.01, goal=1e-6, l2=0.01)
     bands: ClassVar = 128
 
     def network(self, bands: int, others: int, seed: int) -> tuple[Network, int]:

@@ -131,10 +131,12 @@ def _task(job: Job, form: Form, plan: Plan, rows: int) -> Task:
     block = 32 if form.whole else form.batch
     blocks = -(-rows // block)
     return Task(
-        *(_padded(values, rows, np.float32) for values in (job.X[order], job.Y[order], shares)),
+        X=_padded(job.X[order], rows),
+        Y=_padded(job.Y[order], rows),
+        shares=_padded(shares, rows),
         steps=np.uint32(-(-count // form.batch)),
         held_rows=_padded(count + np.arange(held), blocks * block, np.uint32).reshape(blocks, block),
-        held_shares=_padded(np.ones(held) / max(held, 1), blocks * block, np.float32).reshape(blocks, block),
+        held_shares=_padded(np.ones(held) / max(held, 1), blocks * block).reshape(blocks, block),
         held_blocks=np.uint32(-(-held // block)),
         seed=np.random.SeedSequence(job.seed).generate_state(1)[0],
         plateau=np.uint32(plan.plateau or NEVER),
@@ -151,10 +153,10 @@ def _spell(job: Job, form: Form, rates: Array, span: int, rows: int, random: np.
         # The last batch wraps round to the first, so batch normalisation never sees padding.
         places = np.arange(form.batch * -(-count // form.batch)).reshape(-1, form.batch) % count
         orders[: len(rates), : len(places)] = shuffled[:, places]
-    return Spell(np.uint32(len(rates)), _padded(rates, span, np.float32), orders)
+    return Spell(np.uint32(len(rates)), _padded(rates, span), orders)
 
 
-def _padded(values: Array, rows: int, dtype: Any) -> Array:
+def _padded(values: Array, rows: int, dtype: Any = np.float32) -> Array:
     result = np.zeros((rows, *values.shape[1:]), dtype)
     result[: len(values)] = values
     return result

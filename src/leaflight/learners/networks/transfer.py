@@ -15,9 +15,11 @@ from leaflight.errors import NotApplicableError, listing, unknown
 from leaflight.learners.networks.angle import adjusted_angle, with_angle
 from leaflight.learners.networks.base import PLAN_SETTINGS, Lesson, NetworkRegressor, Trainable, curves, teach
 from leaflight.learners.networks.catalog import PRETRAINABLE
-from leaflight.learners.networks.plan import Plan
-from leaflight.learners.networks.pretraining import Pretrainer, parameters, same_unit, simulable
+from leaflight.learners.networks.plan import Plan, Trained
+from leaflight.learners.networks.pretraining import parameters, pretrained, same_unit, simulable
 from leaflight.physics.design import Design
+from leaflight.physics.parameters import PARAMETERS
+from leaflight.physics.traits import TRAITS
 from leaflight.plain import Array
 from leaflight.spectra.level import guess_level, level_name
 
@@ -59,9 +61,10 @@ class Transfer(Trainable):
         self.check()
         network = self._network()
         plan = network.adjusted(network.pretraining, ("l2", "dropout"))
-        pretrainer = Pretrainer(network, replace(plan, epochs=self.pretrain_epochs or plan.epochs))
-        starts = [self._start(part, pretrainer) for part in parts]
-        lessons, stages = [lesson for lesson, _ in starts], []
+        plan = replace(plan, epochs=self.pretrain_epochs or plan.epochs)
+        starts = [self._start(part, network, plan) for part in parts]
+        lessons = [lesson for lesson, _ in starts]
+        stages: list[list[Trained]] = []
         for stage in TUNINGS[self.tuning]:
             stage = replace(stage, l2=plan.l2, dropout=plan.dropout, huber=plan.huber)
             settings = [name for name in PLAN_SETTINGS if name != "rate" or not stages]
@@ -75,6 +78,10 @@ class Transfer(Trainable):
     def check(self) -> None:
         super().check()
         check_whole(self, simulations=10, pretrain_epochs=1)
+        if self.trait and self.trait not in (
+            traits := dict.fromkeys([*TRAITS, *PARAMETERS, "ala", "fcover"])
+        ):
+            raise unknown("trait", self.trait, traits)
         if self.tuning not in TUNINGS:
             raise unknown("tuning", self.tuning, TUNINGS)
         if not isinstance(self.network, NetworkRegressor) and self.network not in PRETRAINABLE:
@@ -86,10 +93,11 @@ class Transfer(Trainable):
         shared = {name: getattr(self, name) for name in ("l2", "dropout", "max_bands", "seed")}
         return network.set_params(**{name: value for name, value in shared.items() if value is not None})
 
-    def _start(self, data: Data, pretrainer: Pretrainer) -> tuple[Lesson, dict[str, Any]]:
+    def _start(self, data: Data, network: NetworkRegressor, plan: Plan) -> tuple[Lesson, dict[str, Any]]:
         """The pretrained model, ready for tuning on ``data``, and the details of how it was made."""
-        notes = pretrainer.network.notes(data.columns.take(simulable(data)[2]))
-        design, hint, details = self._design(data), self.trait or data.trait, {}
+        notes = network.notes(data.columns.take(simulable(data)[2]))
+        design, hint = self._design(data), self.trait or data.trait
+        details: dict[str, Any] = {}
         if self.adjust_angle:
             details["leaf_angle"], labels = adjusted_angle(data, design, hint)
             design = with_angle(design, details["leaf_angle"])
@@ -103,7 +111,7 @@ class Transfer(Trainable):
             )
         if trait != hint:
             notes.append("The target matches no simulated trait, so pretraining was on chlorophyll.")
-        found = pretrainer(data, design, trait)
+        found = pretrained(network, plan, data, design, trait)
         model = found.model
         if self.tuning != "none":
             model = aligned(model, data)
