@@ -5,6 +5,7 @@ from leaflight.core.data import Columns, Data
 from leaflight.core.ops.basic import Affine, Chain, Scale, Select
 from leaflight.evaluation.attributions import explain
 from leaflight.learners.kernels import GPR
+from leaflight.learners.networks.regressors import BPNN
 from leaflight.learners.trees import RandomForest
 from leaflight.spectra.bands import Bands
 
@@ -32,6 +33,13 @@ def test_trees_give_shap_values_of_the_columns_that_reach_them():
     assert found.kind == "shap"
     assert found.table.loc[found.table["importance"].idxmax(), "nm"] == 560
     np.testing.assert_allclose(found.values.sum(axis=1) + found.baseline, op(X[found.rows])[:, 0], rtol=1e-5)
+
+
+def test_a_network_gives_shap_values_that_add_up():
+    op = BPNN(epochs=50, max_bands=8, patience=0).learn(DATA).op
+    found = explain(op, DATA)
+    assert found.kind == "shap"
+    np.testing.assert_allclose(found.values.sum(axis=1), op(X)[:, 0] - found.baseline, rtol=0.02, atol=1e-4)
 
 
 def test_any_other_model_gets_regions_that_span_no_gap():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from leaflight.core.data import Columns, Data
 from leaflight.core.ops.basic import Affine, Beside, Chain, Op
+from leaflight.core.ops.networks import NetworkModel
 from leaflight.core.ops.trees import Trees
 from leaflight.lazy import resolve
 from leaflight.plain import Array
@@ -84,6 +85,8 @@ def _shap(learner: Op, X: Array, columns: Columns, seed: int) -> Explanation | N
     rows = np.sort(_some_rows(len(X), _SHAP_ROWS, seed))
     if isinstance(learner, Trees):
         values, baseline = resolve("learners.trees", "tree_shap")(learner, X[rows])
+    elif isinstance(learner, NetworkModel):
+        values, baseline = resolve("learners.networks.gradients", "expected_gradients")(learner, X[rows], X)
     else:
         return None
     return Explanation("shap", _table(columns, np.abs(values).mean(axis=0)), values, float(baseline), rows)

@@ -6,7 +6,8 @@ cross-validation within the training samples, which keeps groups together.
 
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from leaflight.core.data import Data, Fitted
 from leaflight.core.folds import splits
 from leaflight.core.ops.basic import Affine, Chain, Op, Scale
 from leaflight.core.ops.kernels import DISTANCES, KERNELS, KernelExpansion, Neighbours
+from leaflight.core.settings import check_whole
 from leaflight.core.step import Regressor
-from leaflight.errors import NotApplicableError, unknown
+from leaflight.errors import LeaflightError, NotApplicableError, unknown
 from leaflight.plain import Array
 
 _MOST_SAMPLES = 10_000  # the kernel matrix then takes 800 MB
@@ -47,11 +49,21 @@ class _Standard(NamedTuple):
         return Fitted(Chain((self.inputs, op, self.target.inverse())), details=details)
 
 
-def _several(setting: Any, kind: str = "", known: Any = None) -> list[Any]:
-    values = list(setting) if isinstance(setting, list | tuple) else [setting]
-    for value in values:
-        if known and value not in known:
-            raise unknown(kind, value, known)
+def _listed(setting: Any) -> list[Any]:
+    return list(setting) if isinstance(setting, list | tuple | np.ndarray) else [setting]
+
+
+def _names(setting: Any, kind: str, known: Collection[str]) -> list[str]:
+    for name in _listed(setting) or [""]:
+        if name not in list(known):
+            raise unknown(kind, name, known)
+    return _listed(setting)
+
+
+def _numbers(setting: Any, name: str, least: float = 1e-300) -> list[Any]:
+    values = _listed(setting)
+    if not values or not all(isinstance(value, Real) and least <= float(value) < np.inf for value in values):
+        raise LeaflightError(f"Got {name}={setting!r}, but needs one or more positive numbers.")
     return values
 
 
@@ -95,6 +107,7 @@ class _KernelMachine(Regressor):
         return *kernels[row], settings[column]
 
     def learn(self, data: Data) -> Fitted:
+        check_whole(self, folds=2)
         _refuse_large(data)
         whole = _Standard.of(data)
         kernel, gamma, setting = self._tune(whole.for_tuning(self.seed))
@@ -114,19 +127,20 @@ class SVR(_KernelMachine):
 
     kernel: str | Sequence[str] = "rbf"
     C: Numbers = (1.0, 10.0, 100.0)
-    epsilon: Numbers = 0.1
+    epsilon: Numbers = (0.1,)
     gamma: float | str | Sequence[float | str] | None = None
 
     def _kernels(self, columns: int) -> list[tuple[str, float]]:
         scale = 1 / columns
         given = (scale / 100, scale / 10, scale) if self.gamma is None else self.gamma
-        gammas = [scale if gamma == "scale" else float(gamma) for gamma in _several(given)]
-        kernels = _several(self.kernel, "kernel", KERNELS)
+        gammas = _numbers([scale if gamma == "scale" else gamma for gamma in _listed(given)], "gamma")
+        kernels = _names(self.kernel, "kernel", KERNELS)
         return [(name, gamma) for name in kernels for gamma in ([scale] if name == "linear" else gammas)]
 
     def _settings(self) -> list[dict[str, float]]:
         return [
-            {"C": C, "epsilon": e} for C, e in itertools.product(_several(self.C), _several(self.epsilon))
+            {"C": C, "epsilon": e}
+            for C, e in itertools.product(_numbers(self.C, "C"), _numbers(self.epsilon, "epsilon", 0))
         ]
 
     def _solve(self, K: Array, y: Array, settings: list[dict[str, float]]) -> Iterator[tuple[Array, float]]:
@@ -150,10 +164,10 @@ class LSSVM(_KernelMachine):
     penalty: Numbers = (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
 
     def _kernels(self, columns: int) -> list[tuple[str, float]]:
-        return [("cubic", scale / columns) for scale in _several(self.scale)]
+        return [("cubic", scale / columns) for scale in _numbers(self.scale, "scale")]
 
     def _settings(self) -> list[dict[str, float]]:
-        return [{"penalty": penalty} for penalty in _several(self.penalty)]
+        return [{"penalty": penalty} for penalty in _numbers(self.penalty, "penalty")]
 
     def _solve(self, K: Array, y: Array, settings: list[dict[str, float]]) -> Iterator[tuple[Array, float]]:
         values, vectors = np.linalg.eigh(K)
@@ -198,9 +212,13 @@ class KNN(Regressor):
     seed: int = 0
 
     def learn(self, data: Data) -> Fitted:
+        check_whole(self, folds=2)
         whole = _Standard.of(data)
         part = whole.for_tuning(self.seed)
-        metrics, counts = _several(self.metric, "metric", DISTANCES), np.array(_several(self.n_neighbors))
+        metrics, counts = (
+            _names(self.metric, "metric", DISTANCES),
+            np.array(_numbers(self.n_neighbors, "n_neighbors", 1), int),
+        )
         errors = np.zeros((len(metrics), len(counts)))
         folds = splits(len(part.y), self.folds, part.groups, self.seed)
         for row, metric in enumerate(metrics):

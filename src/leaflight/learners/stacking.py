@@ -10,6 +10,7 @@ from leaflight.cache import fingerprint
 from leaflight.core.data import Columns, Data, Fitted
 from leaflight.core.folds import splits
 from leaflight.core.ops.basic import Beside, Chain
+from leaflight.core.settings import check_whole
 from leaflight.core.step import Regressor, Step
 from leaflight.errors import LeaflightError, NotApplicableError, unknown
 from leaflight.learners.catalog import LEARNERS
@@ -32,9 +33,14 @@ class Stack(Regressor):
     def learn(self, data: Data) -> Fitted:
         return self.learn_many([data])[0]
 
-    def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
-        if not self.bases or isinstance(self.bases, str):
+    def check(self) -> None:
+        """Refuse settings that make no sense."""
+        check_whole(self, folds=2)
+        if not self.bases or not isinstance(self.bases, list | tuple):
             raise LeaflightError(f"A stack needs a list of base learners, but got {self.bases!r}.")
+
+    def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
+        self.check()
         if (fewest := min(map(len, parts))) < 6:
             raise NotApplicableError(f"A stack needs at least 6 samples, but got {fewest} samples.")
         bases, samples = [self._learner(base) for base in self.bases], digest(parts)

@@ -8,6 +8,7 @@ import numpy as np
 from leaflight.core.data import Data, Fitted
 from leaflight.core.ops.basic import Scale
 from leaflight.core.ops.trees import Trees
+from leaflight.core.settings import check_whole, check_within
 from leaflight.core.step import Regressor
 from leaflight.plain import Array
 
@@ -15,8 +16,11 @@ from leaflight.plain import Array
 _MOST_TRIED = 50
 
 
-def _tried(share: float | None, columns: int) -> int:
-    return max(min(columns // 3, _MOST_TRIED) if share is None else int(share * columns), 1)
+def _tried(learner: "RandomForest | XGBoost", columns: int) -> int:
+    if learner.max_features is None:
+        return max(min(columns // 3, _MOST_TRIED), 1)
+    check_within(learner, max_features=(0, 1))
+    return max(int(learner.max_features * columns), 1)
 
 
 class RandomForest(Regressor):
@@ -31,12 +35,13 @@ class RandomForest(Regressor):
     def learn(self, data: Data) -> Fitted:
         from sklearn.ensemble import RandomForestRegressor
 
+        check_whole(self, n_estimators=1, min_samples_leaf=1)
         # scikit-learn takes values within 1e-7 as equal, which derivatives and small targets would be.
         # Powers of two change their size and nothing else.
         units, unit = _power_of_two(data.X), _power_of_two(data.y[:, None])[0]
         forest = RandomForestRegressor(
             self.n_estimators, min_samples_leaf=self.min_samples_leaf, random_state=self.seed,
-            max_features=_tried(self.max_features, data.X.shape[1]),
+            max_features=_tried(self, data.X.shape[1]),
         ).fit(data.X / units, data.y / unit)  # fmt: skip
         share = unit / self.n_estimators
         trees = [
@@ -69,10 +74,12 @@ class XGBoost(Regressor):
     def learn(self, data: Data) -> Fitted:
         import xgboost
 
+        check_whole(self, n_estimators=1, max_depth=1)
+        check_within(self, learning_rate=(1e-6, 1), subsample=(0.01, 1))
         target, columns = Scale.standardising(data.y[:, None]), data.X.shape[1]
         settings = {
             "eta": self.learning_rate, "max_depth": self.max_depth, "subsample": self.subsample,
-            "colsample_bytree": min((_tried(self.max_features, columns) + 0.5) / columns, 1),
+            "colsample_bytree": min((_tried(self, columns) + 0.5) / columns, 1),
             "alpha": self.reg_alpha, "lambda": self.reg_lambda, "seed": self.seed, "base_score": 0.0,
             "tree_method": "exact" if len(data) < 2_000 else "hist", "nthread": 1,
         }  # fmt: skip

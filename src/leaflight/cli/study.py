@@ -1,0 +1,62 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from leaflight.cli.cleaning import CleanOptions
+from leaflight.cli.options import OutputFolder, Overwrite, Scheduler, Seed, with_groups
+from leaflight.cli.source import Source
+from leaflight.cli.training import Target, TrainOptions
+from leaflight.notices import log
+from leaflight.outputs import check_output
+from leaflight.studies.recipe import recipe_text, study_names
+
+
+def _show(name: str | None) -> None:
+    if name is not None:
+        # TOML is UTF-8, whatever the console's encoding is.
+        sys.stdout.buffer.write(recipe_text(name).encode())
+        raise Exit
+
+
+@with_groups
+def command(
+    *,
+    name: Annotated[str, Argument(metavar="NAME", help=f"{', '.join(study_names())}, or a recipe file.")],
+    target: Target,
+    output: OutputFolder,
+    quick: Annotated[bool, Option("--quick", help="Cut repeats, epochs and table sizes.")] = False,
+    show: Annotated[
+        str | None, Option(metavar="NAME", callback=_show, is_eager=True, help="Print a recipe to edit.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Give scores for each of these. Default: group, year or date.")
+    ] = None,
+    stratify: Annotated[
+        str | None, Option(metavar="COLS", help="Share these out evenly in random splits. Default: the date.")
+    ] = None,
+    lai: Annotated[str | None, Option(metavar="COL", help="Measured LAI, for the leaf angle.")] = None,
+    cab: Annotated[str | None, Option(metavar="COL", help="Leaf chlorophyll in µg/cm², likewise.")] = None,
+    source: Source,
+    training: TrainOptions,
+    cleaning: CleanOptions,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Repeat one of five papers, or your own recipe, on your data."""
+    check_output(output, overwrite, folder=True)
+
+    from leaflight.studies.checks import load
+    from leaflight.studies.runner import study
+
+    loaded = load(name, quick, seed)
+    known = {key: column for key, column in {"lai": lai, "cab": cab}.items() if column}
+    options = training.settings() | cleaning.settings()
+    options |= {"quick": quick, "by": by, "stratify": stratify, "scheduler": scheduler, "seed": seed}
+    done = study(loaded, source.read(target, training.trait), target, known=known, **options)
+    done.write(output, overwrite, [*source.inputs(), Path(name)])
+    model = done.model
+    print(f"{model.target} by {model.method}: {model.verdict.headline} {model.verdict.detail}")
+    log.info("Wrote %s", output / "report.html")

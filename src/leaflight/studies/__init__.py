@@ -1,0 +1,1 @@
+"""Studies: comparisons of methods that a recipe describes, and the five papers as recipes."""

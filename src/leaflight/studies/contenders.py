@@ -1,0 +1,160 @@
+"""The methods that a recipe compares, built and tried out before any work starts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+
+from leaflight.core.data import Columns, Data
+from leaflight.core.step import Step
+from leaflight.errors import NotApplicableError, unknown
+from leaflight.features.catalog import STEPS
+from leaflight.learners.catalog import LEARNERS
+from leaflight.learners.stacking import Stack
+from leaflight.model.methods import build_step, split_names
+from leaflight.physics.design import Design
+from leaflight.spectra.bands import Bands
+from leaflight.studies.recipe import Compare, Recipe, labelled, mistake
+
+DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A method: its ``name`` in ``scores.csv``, and the labels of its features and learner in the report.
+
+    With ``design``, its ``steps`` learn from simulations. ``screened`` is the method that must do at least
+    as well as ``yardstick`` for this one to take part.
+    """
+
+    name: str
+    features_label: str
+    learner_label: str
+    steps: tuple[Step, ...]
+    learner: Step
+    design: dict[str, Any] | None = None
+    screened: str | None = None
+    yardstick: str | None = None
+
+    @property
+    def label(self) -> str:
+        return " · ".join(filter(None, (self.features_label, self.learner_label)))
+
+    @property
+    def selects(self) -> bool:
+        """Whether its features depend on lab values."""
+        return self.design is None and any(step.supervised for step in self.steps)
+
+
+@contextmanager
+def at_key(key: str) -> Iterator[None]:
+    """Name the recipe's ``key`` in any error about what stands there."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise mistake(key, error) from None
+
+
+class Builder:
+    """Builds steps by name, with the recipe's ``settings``."""
+
+    def __init__(self, recipe: Recipe, seed: int) -> None:
+        self.recipe, self.seed = recipe, seed
+        for pattern in recipe.settings:
+            with at_key(f"settings.{pattern}"):
+                if not (names := [name for name in [*STEPS, *LEARNERS] if fnmatchcase(name, pattern)]):
+                    raise unknown("step or learner", pattern, [*LEARNERS, *STEPS])
+                for name in names:
+                    _try_out(self.step(name, name in LEARNERS))
+
+    def step(self, text: str, learner: bool = False) -> Step:
+        """Settings written in ``text`` go before the recipe's."""
+        name, bracket, own = text.partition("(")
+        step = build_step(text, self.seed, learner)
+        tables = (
+            table for key, table in self.recipe.settings.items() if fnmatchcase(name.strip().casefold(), key)
+        )
+        written = {part.partition("=")[0].strip() for part in split_names(own.rpartition(")")[0], ",")}
+        shared = {key: value for table in tables for key, value in table.items() if key not in written}
+        if shared:
+            given = build_step(
+                f"{name}({', '.join(f'{k}={v!r}' for k, v in shared.items())})", self.seed, learner
+            )
+            step.set_params(**{key: getattr(given, key) for key in shared})
+        if isinstance(step, Stack):
+            step.check()
+            bases = [self.step(str(base), True) for base in step.bases]
+            step.set_params(bases=bases, meta=self.step(str(step.meta), True))
+        if getattr(step, "design", None) is not None:
+            # Its content, so that an edited design file never meets results of the old one.
+            step.set_params(design=Design.of(step.design).spec)
+        if bracket:
+            _try_out(step)
+        return step
+
+    def chain(self, text: str) -> tuple[Step, ...]:
+        return tuple(self.step(part) for part in split_names(text, "+"))
+
+    def default(self) -> Contender:
+        return Contender(DEFAULT, "", DEFAULT, (), self.step(DEFAULT, True))
+
+    def comparisons(self) -> dict[str, list[Contender]]:
+        """The contenders of each comparison. Neighbours differ in features, so that they can run at once."""
+        found: dict[str, list[Contender]] = {}
+        for name, compare in self.recipe.compare.items():
+            with at_key(f"compare.{name}.learners"):
+                learners = [
+                    (label, text, self.step(text, True)) for label, text in labelled(compare.learners).items()
+                ]
+            fronts = self._fronts(name, compare, found)
+            found[name] = [
+                replace(
+                    front, name="+".join(filter(None, (front.name, text))), learner_label=label, learner=step
+                )
+                for label, text, step in learners
+                for front in fronts
+            ]
+        return found
+
+    def _fronts(self, name: str, compare: Compare, earlier: dict[str, list[Contender]]) -> list[Contender]:
+        """The comparison's features, as contenders that still lack their learner."""
+        blank, key = self.default(), f"compare.{name}"
+        with at_key(f"{key}.then"):
+            then = self.chain(compare.then)
+        with at_key(f"{key}.design"):
+            design = None if compare.design is None else Design.of(compare.design).spec
+        source = compare
+        if compare.screen is not None:
+            usable = [other for other in earlier if self.recipe.compare[other].screen is None]
+            if compare.screen not in usable:
+                raise mistake(
+                    f"{key}.screen", unknown("earlier, unscreened comparison", compare.screen, usable)
+                )
+            if compare.features is not None:
+                raise mistake(f"{key}.features", "With screen, the features are the other comparison's.")
+            source = self.recipe.compare[compare.screen]
+        fronts = []
+        for place, (label, text) in enumerate(labelled(source.features).items()):
+            with at_key(f"{key}.features"):
+                steps = (*self.chain(text), *then)
+            text = "+".join(filter(None, (text, compare.then)))
+            text = f"{text}@{compare.design}" if design and text else text
+            front = replace(blank, name=text, features_label=label, steps=steps, design=design)
+            if compare.screen is not None:
+                rivals = earlier[compare.screen]
+                front = replace(front, screened=rivals[place].name, yardstick=rivals[0].name)
+            fronts.append(front)
+        return fronts
+
+
+def _try_out(step: Step) -> None:
+    """Let a step refuse its settings now, by its own check or on a few made-up spectra."""
+    if hasattr(step, "check"):
+        step.check()
+    elif not hasattr(step, "trait"):
+        X = np.random.default_rng(0).uniform(0.1, 0.5, (12, 41))
+        with suppress(NotApplicableError):
+            step.learn(Data(X, X[:, 0], Columns.of(Bands(np.linspace(400, 2400, 41)))))

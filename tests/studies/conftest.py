@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+import leaflight as ll
+from leaflight.learners.sharing import SHARED
+from leaflight.physics.design import Design
+
+
+def simulated(level, bands):
+    spectra = ll.simulate(Design.of(level).replace(rows=48), bands=bands)
+    noise = np.random.default_rng(0).normal(0, 5e-4, spectra.values.shape)
+    samples = spectra.samples[["cab", "lai"] if level == "canopy" else ["cab"]]
+    return ll.Spectra(spectra.values + noise, bands, samples.assign(position=["low", "mid", "top"] * 16))
+
+
+@pytest.fixture(scope="session")
+def leaves():
+    return simulated("leaf", np.arange(400.0, 2501, 10))
+
+
+@pytest.fixture(scope="session")
+def canopies():
+    return simulated("canopy", np.arange(400.0, 901, 10))
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """Write TOML to a file and give its path."""
+
+    def write(text):
+        (tmp_path / "mine.toml").write_text(text, "utf-8")
+        return tmp_path / "mine.toml"
+
+    return write
+
+
+@pytest.fixture(autouse=True)
+def fresh_cells(tmp_path, monkeypatch):
+    """Cells of an earlier test run would stand in for the code under test."""
+    monkeypatch.setattr("leaflight.studies.cells.cache_folder", lambda: tmp_path / "cache")
+    SHARED.clear()
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Figures are still built, but not rendered."""
+    monkeypatch.setattr("leaflight.report.page.save_figure", lambda figure, stem: b"")

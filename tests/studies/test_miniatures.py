@@ -1,0 +1,90 @@
+"""Each paper's own recipe, with its quick table replaced by a much smaller one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import leaflight as ll
+from leaflight.physics.design import Design
+from leaflight.studies.recipe import recipe_text
+
+MINIATURES = {
+    "wheat-transfer": """
+        split.repeats = 3
+        choice = { folds = 2, repeats = 1 }
+        compare.classic.repeats = 1
+        settings.cars.runs = 5
+        settings.spa.max_bands = 5
+        settings.svr = { C = [5], epsilon = [0.1], gamma = ["scale"] }
+        settings.dnn.epochs = 5
+        settings.dnn-tl = { simulations = 150, pretrain_epochs = 2, epochs = 5, batch = 32 }
+        show.lookup.simulations = 200
+    """,
+    "wheat-transformer": """
+        split.folds = 2
+        choice.folds = 2
+        settings."cnn-*-tl" = { simulations = 200, pretrain_epochs = 1, epochs = 2 }
+        settings.forest-screen.trees = 2
+        compare.networks.learners = ["cnn-a-tl(tuning=none)", "cnn-a-tl(tuning=staged,adjust_angle=true)"]
+        show.settings.learners = []
+        show.agreement.learners = []
+        show.importance = { learners = ["cnn-a-tl(tuning=none)"], seeds = 1 }
+    """,
+    "tea-stacking": """
+        choice.folds = 2
+        settings.scars = { runs = 4, resamples = 3 }
+        settings.rf.n_estimators = 3
+        settings.xgboost.n_estimators = 5
+        settings."stack*".folds = 2
+        settings.bp-adaboost = { rounds = 2, epochs = 5, max_bands = 8, patience = 0 }
+        compare.single = { features = ["savgol+d1+scars"], learners = ["lssvm", "bp-adaboost"] }
+        compare.stacks = { features = ["savgol+d1+scars"], learners = ["stack6", "stack11"] }
+        compare.meta = { features = ["savgol+d1+scars"], learners = ["stack13", "stack14", "stack15"] }
+    """,
+    "paulownia-pls": """
+        split.folds = 2
+        choice.folds = 2
+    """,
+    "maize-tdsi": """
+        split.folds = 2
+        choice.folds = 2
+        settings.rf.n_estimators = 5
+        settings.bpnn = { epochs = 5, patience = 0 }
+    """,
+}
+EXPECTED = {
+    "wheat-transfer": "classic networks lookup selection settings tests hidden groups",
+    "wheat-transformer": "networks correlation.features selection settings residuals importance",
+    "tea-stacking": "single stacks meta correlation selection made-of.additions",
+    "paulownia-pls": "all-bands components correlated water indices lines equation leaders groups.worst",
+    "maize-tdsi": "learners features pairs correlation target",
+}
+
+
+@pytest.mark.parametrize("name", MINIATURES)
+def test_miniature(name, leaves, canopies, recipe, tmp_path, no_pictures):
+    spectra, target = (canopies, "lai") if name == "wheat-transformer" else (leaves, "cab")
+    spectra, level = (canopies, "canopy") if "wheat" in name else (spectra, "leaf")
+    path = recipe(recipe_text(name).split("[quick]")[0] + "[quick]" + MINIATURES[name])
+    done = ll.study(path, spectra, target, quick=True, by="position", level=level)
+    done.write(out := tmp_path / "out")
+
+    page = (out / "report.html").read_text("utf-8")
+    assert "This is a quick run" in page and "Departures from the paper" in page
+    assert "Left out" not in page
+    assert set(EXPECTED[name].split()) <= {file.stem for file in (out / "tables").iterdir()}
+    for key in done.recipe.compare:
+        assert pd.read_csv(out / f"tables/{key}.csv")["method"].iloc[-1] == "default"
+    scores, held = pd.read_csv(out / "scores.csv"), pd.read_csv(out / "predictions.csv")
+    assert scores["rmse"][0] == pytest.approx(
+        np.sqrt(np.mean((held[target] - held[f"{target}_measured"]) ** 2))
+    )
+    model = ll.load(out / "model.leaflight")
+    assert scores["method"][0].endswith(model.method)
+    assert np.corrcoef(model.predict(spectra)[target], spectra.samples[target])[0, 1] > 0.7
+
+
+def test_the_designs_have_the_papers_sizes():
+    first = Design.of("wheat-transformer")
+    whole = Design.of({key: value for key, value in first.spec.items() if key != "rows"})
+    assert (len(Design.of("wheat-transfer")), len(whole), len(first)) == (85_680, 181_440, 30_240)

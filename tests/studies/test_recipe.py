@@ -1,0 +1,75 @@
+import re
+
+import pytest
+
+from leaflight.errors import LeaflightError
+from leaflight.studies.checks import load
+from leaflight.studies.recipe import read_recipe, recipe_text, study_names
+
+GOOD = 'title = "t"\ncompare.a = { features = ["snv"], learners = ["plsr"] }\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "methods", "repeats"),
+    [("wheat-transfer", 17, 500), ("wheat-transformer", 16, 1), ("tea-stacking", 3 * (6 + 17), 1),
+     ("paulownia-pls", 4 * 21 + 10, 1), ("maize-tdsi", 7, 1)],
+)  # fmt: skip
+def test_the_papers_are_whole(name, methods, repeats):
+    loaded = load(name)
+    assert len({c.name for members in loaded.comparisons.values() for c in members}) == methods
+    assert loaded.recipe.split.repeats == repeats and name in study_names()
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "words"),
+    [
+        ("split.fold = 3", "split.fold", "Did you mean 'folds'"),
+        ("split.folds = 1", "split.folds", "from 2"),
+        ("split.folds = true", "split.folds", "whole number"),
+        ('split.kind = "loo"', "split.kind", "folds, random, sorted"),
+        ('split = { kind = "sorted", repeats = 3 }', "split.repeats", "cannot be repeated"),
+        ("split = 5", "split", "a table"),
+        ("data.range = [900, 400]", "data.range", "first and the last"),
+        ('compare.b.features = ["snv"]', "compare.b.learners", "missing"),
+        ('compare.b.learners = "plsr"', "compare.b.learners", "a list"),
+        ('compare.b.learners = ["pslr"]', "compare.b.learners", "Did you mean 'plsr'"),
+        ('compare.b.learners = ["svr(kernel=rfb)"]', "compare.b.learners", "kernel 'rfb'"),
+        ('compare.b = { learners = ["plsr"], features = ["d1+cras"] }', "compare.b.features", "'cars'"),
+        ('compare.b = { learners = ["plsr"], screen = "c" }', "compare.b.screen", "comparison 'c'"),
+        ('compare.b = { learners = ["plsr"], design = "nowhere" }', "compare.b.design", "nowhere"),
+        ('compare."../b".learners = ["plsr"]', "compare.../b", "names files"),
+        ("settings.pslr.folds = 3", "settings.pslr", "'plsr'"),
+        ("settings.rf.trees = 3", "settings.rf", "no setting trees"),
+        ("settings.svr.C = [-1]", "settings.svr", "C"),
+        ("settings.knn.n_neighbors = [0]", "settings.knn", "n_neighbors"),
+        ("settings.lssvm.penalty = []", "settings.lssvm", "penalty"),
+        ("settings.xgboost.subsample = 7", "settings.xgboost", "subsample"),
+        ("settings.dnn.epochs = 0", "settings.dnn", "epochs"),
+        ('settings.stack1.bases = ["pslr"]', "settings.stack1", "'plsr'"),
+        ("show.pie = {}", "show.pie.kind", "'pie'"),
+        ("show.tests = {}", "show.tests.of", "needs"),
+        ('show.tests = { of = "a", learners = ["rf"] }', "show.tests.learners", "not among"),
+        ("quick.split.repeat = 2", "quick.split.repeat", "'repeats'"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_key(recipe, text, key, words):
+    with pytest.raises(LeaflightError, match=f"at {re.escape(key)}: .*{re.escape(words)}"):
+        load(recipe(GOOD + text))
+
+
+def test_broken_toml_gives_its_line():
+    with pytest.raises(LeaflightError, match="line 3"):
+        read_recipe(GOOD + "split = = 3")
+
+
+def test_quick_overrides_and_lists_its_cuts():
+    recipe, cuts = read_recipe(recipe_text("wheat-transfer"), quick=True)
+    assert (recipe.split.repeats, recipe.split.test) == (10, 0.2)
+    assert "split.repeats = 10 (in full: 500)" in cuts
+
+
+def test_settings_reach_stacks_and_yield_to_a_name(recipe):
+    text = 'title = "t"\nsettings.rf = { n_estimators = 3, min_samples_leaf = 4 }\n'
+    text += 'compare.a.learners = ["stack6", "rf(n_estimators=7)"]'
+    stack, forest = (contender.learner for contender in load(recipe(text)).comparisons["a"])
+    assert (stack.bases[1].n_estimators, forest.n_estimators, forest.min_samples_leaf) == (3, 7, 4)
