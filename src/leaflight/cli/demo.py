@@ -14,4 +14,7 @@ def command(output: OutputFolder = Path("demo"), seed: Seed = 0, overwrite: Over
 
     model = run_demo(output, seed)
     print(f"{model.target}, on simulated data: {model.verdict.headline} {model.verdict.detail}")
-    print(f"Open {output / 'fit' / 'report.html'}. {output / 'README.txt'} describes the other files.")
+    print(f"Report: {output / 'fit' / 'report.html'}")
+    print(f"Map:    {output / 'map' / model.target}.png, with a GeoTIFF and a table of the plots beside it")
+    print(f"{output / 'README.txt'} describes the inputs. In that folder, this repeats the fit:")
+    print("  leaflight fit scans --traits lab.xlsx --on plot,date -t cab --group plot --date date -o my_fit")

@@ -13,7 +13,8 @@ from leaflight.physics.simulator import GRID
 from leaflight.plain import Array
 
 _REPLICATES = 3
-_SED = """Comment: Simulated by leaflight demo. Not a measurement.
+_SIMULATED = "Simulated by leaflight demo. Not a measurement."
+_SED = """Comment: {comment}
 Version: 2.0
 File Name: {name}
 Instrument: Simulated
@@ -70,7 +71,7 @@ def _write_scans(folder: Path, day: pd.DataFrame, random: np.random.Generator) -
         reference = start + timedelta(seconds=20 * number - 10)
         for plot, spectrum in zip(["white", *spots["plot"]], [panel, *values], strict=True):
             name, time = f"{plot}_{number:05}.sed", start + timedelta(seconds=20 * number)
-            header = _SED.format(name=name, reference=reference, time=time)
+            header = _SED.format(comment=_SIMULATED, name=name, reference=reference, time=time)
             (folder / name).write_text(header + rows % tuple((100 * spectrum).tolist()), "ascii")
             number += 1
 
@@ -103,7 +104,7 @@ def _write_image(path: Path, plots: pd.DataFrame, random: np.random.Generator) -
     with rasterio.open(path, "w", "GTiff", width, height, count, _CRS, place, "int16", nodata=-9999) as image:
         image.write(cube)
         image.scales = [1e-4] * count
-        image.update_tags(TIFFTAG_IMAGEDESCRIPTION="Simulated by leaflight demo. Not a measurement.")
+        image.update_tags(TIFFTAG_IMAGEDESCRIPTION=_SIMULATED, acquisition_date=trial.DRONE_DATE)
         for band, nm in enumerate(_DRONE_NM, 1):
             image.set_band_description(band, f"{nm:g} nm")
             image.update_tags(band, wavelength=f"{nm:g}", wavelength_units="Nanometers")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from leaflight.demo.files import write_inputs
 from leaflight.io.reading import read
+from leaflight.mapping import run
 from leaflight.model.fitted import Model
 from leaflight.model.fitting import fit
 from leaflight.notices import log
@@ -22,4 +23,14 @@ def run_demo(folder: Path, seed: int = 0) -> Model:
     spectra.notes.insert(0, "These data are simulated by leaflight demo. Real data give larger errors.")
     model = fit(spectra, TARGET, group="plot", date="date", seed=seed)
     write_report(model, folder / "fit", overwrite=True)
+    # Without the lab sheet: the model was fitted to its values, so a score against them would flatter.
+    plots = folder / "plots.geojson"
+    run.map(
+        folder / "drone.tif",
+        model,
+        folder / "map" / f"{TARGET}.tif",
+        plots=plots,
+        unit="µg/cm²",
+        overwrite=True,
+    )
     return model

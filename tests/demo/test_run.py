@@ -1,0 +1,22 @@
+import pandas as pd
+
+import leaflight as ll
+from leaflight.core.metrics import r2
+
+
+def test_the_demo_fits_and_maps_its_own_files(cli, tmp_path):
+    result = cli("demo", "-o", tmp_path)
+    assert result.status == 0 and "simulated" in result.out and "report.html" in result.out
+    assert "simulated" in (tmp_path / "fit" / "report.html").read_text("utf-8")
+    assert len(pd.read_csv(tmp_path / "fit" / "predictions.csv")) == 128
+    assert pd.read_csv(tmp_path / "fit" / "scores.csv")["r2"][0] > 0.8
+
+    # The outlines, the image and the lab sheet must describe the same plots.
+    lab = pd.read_excel(tmp_path / "lab.xlsx", index_col="plot", engine="calamine")
+    lab = lab[pd.to_datetime(lab["date"]) == "2025-05-21"]
+    plots = pd.read_csv(tmp_path / "map" / "cab_plots.csv", index_col="id")
+    assert len(plots) == 32 and r2(lab["cab"], plots["cab"][lab.index]) > 0.7
+
+    leaves = ll.read(tmp_path / "leaves.csv")
+    assert leaves.samples["cab"].corr(leaves.to_frame()["710"]) < -0.7
+    assert "--overwrite" in cli("demo", "-o", tmp_path).err
