@@ -113,6 +113,16 @@ def test_shuffled_labels_give_about_the_mean(leaves, scans):
     assert np.mean(spreads) < 0.05
 
 
+@pytest.mark.parametrize("scans", [1, 3])
+def test_a_typo_and_a_zero_are_named_and_not_learned(leaves, scans):
+    y, rows = leaves.y.copy(), np.repeat(np.arange(40), scans)
+    y[:2] = 812.5, 0
+    data = replace(leaves, y=y, groups=np.arange(400))
+    faulty, clean = TraitRegressor().learn_many([data.take(rows), data.take(rows[rows > 1])])
+    assert faulty.predict(leaves.X) == pytest.approx(clean.predict(leaves.X))
+    assert "812.5, 0." in faulty.details["notes"][0] and not clean.details["notes"]
+
+
 def test_repeating_every_scan_changes_nothing(leaves):
     once, rows = leaves.take(np.arange(30)), np.repeat(np.arange(30), 3)
     fits = TraitRegressor().learn_many([once, replace(once.take(rows), groups=rows)])

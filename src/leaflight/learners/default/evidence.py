@@ -33,6 +33,12 @@ class Evidence(NamedTuple):
         """The mean predictive variance of a sample that is left out."""
         return float(np.mean(1 / self.precision.diagonal()))
 
+    def surprises(self, y: Array) -> Array:
+        """Each sample's error when left out, in standard deviations as the other samples estimate them."""
+        dual = self.precision @ y
+        squares = dual**2 / self.precision.diagonal()
+        return np.sqrt(squares * (len(y) - 2) / np.maximum(y @ dual - squares, 1e-12))
+
 
 def weigh(kernels: Array, shares: Array, errors: Array, y: Array) -> tuple[Evidence, float]:
     """Weights for ``kernels`` and then ``errors``, and the probability that the kernels matter at all.

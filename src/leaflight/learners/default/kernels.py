@@ -94,7 +94,7 @@ def _features(X: Array, columns: Columns, prior: Prior | None) -> tuple[list[Op]
     """Operations, the width of each view in their joint output, and the wavelength of each step."""
     if columns.bands is None:
         every = Select(np.arange(X.shape[1]))
-        return [every, every], dict.fromkeys(("values", "standardised"), X.shape[1]), np.empty(0)
+        return [every, every], {"values": X.shape[1], "standardised": X.shape[1]}, np.empty(0)
     bins = Bins.spanning(columns.bands.centres, BROAD if columns.reflectance else FINE)
     nm = bins(columns.bands.centres[None])[0]
     ops: list[Op] = [Shapes(bins)] if columns.reflectance else [bins, bins]

@@ -1,6 +1,6 @@
 """The default method as a scikit-learn regressor."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from leaflight.core.data import Data, Fitted
 from leaflight.core.ops.basic import Affine
 from leaflight.core.ops.process import Covariance, Process
 from leaflight.core.step import Regressor
+from leaflight.errors import listing
 from leaflight.learners.default.evidence import inverse_root, weigh
-from leaflight.learners.default.kernels import Kernel, combined, unit_grams, views_of
+from leaflight.learners.default.kernels import combined, unit_grams, views_of
 from leaflight.learners.default.prior import Prior, prior_for
 from leaflight.learners.default.samples import Samples
 from leaflight.plain import Array
@@ -18,6 +19,11 @@ from leaflight.spectra.level import guess_level, level_name
 # Caps on the samples that weigh the kernels and that carry the expansion, so that cost grows linearly.
 MOST_WEIGHED = 400
 MOST_POINTS = 600
+
+# A lab value so many standard deviations from what the others predict is a typo, or a zero for a blank.
+WILD = 6.0
+FEWEST_TO_JUDGE = 10
+_SCREENINGS = 2  # one wild value can hide another
 
 
 class TraitRegressor(Regressor):
@@ -37,32 +43,14 @@ class TraitRegressor(Regressor):
 
     def learn(self, data: Data) -> Fitted:
         prior, hint = self._prior(data), (self.trait or data.trait or "").strip().casefold()
-        # Amounts scatter more as they grow, and spectra saturate with them; a root evens out both.
-        squared = bool(data.y.min() >= 0)
-        target = np.sqrt(data.y) if squared else data.y
-        centre, size = float(target.mean()), float(target.std())
-        if size <= 1e-12 * abs(centre):
-            return Fitted(Affine(np.zeros((data.X.shape[1], 1)), data.y[:1]))
-        y = (target - centre) / size
-        views, Z = views_of(data.X, data.columns, prior)
-        samples = Samples.among(y, data.groups, self.seed)
-        rows = samples.order[: min(samples.count, MOST_WEIGHED)]
-
-        kernels = views.kernels(Z[rows], y[rows], hint)
-        grams, factors = unit_grams(kernels, Z[rows])
-        shares = np.array([kernel.share for kernel in kernels])
-        found, chance = weigh(grams, shares, samples.error_grams(rows), y[rows])
-        weights, variances = np.split(found.weights, [len(kernels)])
-
-        covariance = combined(kernels, weights * factors, Z.shape[1])
-        points = Z[samples.order[:MOST_POINTS]]
-        coefficients, offset = _expansion(covariance, points, Z, y, samples, variances)
-        gain = chance * size  # averages with the mean, as far as the spectra may say nothing
-        op = Process(
-            views.features, views.scale, covariance, points, gain * coefficients, gain * offset + centre,
-            float(variances[0]), squared, size**2 * (chance * found.held_out_variance + 1 - chance),
-        )  # fmt: skip
-        return Fitted(op, details=_details(prior, hint, kernels, weights))
+        fitted, wild = _fit(data, prior, hint, self.seed)
+        ignored: list[float] = []
+        for _ in range(_SCREENINGS):
+            if wild.any():
+                ignored += np.unique(data.y[wild]).tolist()
+                data = data.take(~wild)
+                fitted, wild = _fit(data, prior, hint, self.seed)
+        return replace(fitted, details=fitted.details | {"notes": _notes(prior, hint, ignored)})
 
     def _prior(self, data: Data) -> Prior | None:
         level, bands = self.level or data.level, data.columns.bands
@@ -70,6 +58,38 @@ class TraitRegressor(Regressor):
         if bands is None or not data.columns.reflectance:
             return None
         return prior_for(bands, level or guess_level(data.X[:, : len(bands)], bands))
+
+
+def _fit(data: Data, prior: Prior | None, hint: str, seed: int) -> tuple[Fitted, Array]:
+    """The process, and which rows have a wild lab value."""
+    # Amounts scatter more as they grow, and spectra saturate with them; a root evens out both.
+    squared = bool(data.y.min() >= 0)
+    target = np.sqrt(data.y) if squared else data.y
+    centre, size = float(target.mean()), float(target.std())
+    if size <= 1e-12 * abs(centre):
+        return Fitted(Affine(np.zeros((data.X.shape[1], 1)), data.y[:1])), np.zeros(len(data), dtype=bool)
+    y = (target - centre) / size
+    views, Z = views_of(data.X, data.columns, prior)
+    samples = Samples.among(y, data.groups, seed)
+    rows = samples.order[: min(samples.count, MOST_WEIGHED)]
+
+    kernels = views.kernels(Z[rows], y[rows], hint)
+    grams, factors = unit_grams(kernels, Z[rows])
+    found, chance = weigh(grams, np.array([k.share for k in kernels]), samples.error_grams(rows), y[rows])
+    weights, variances = np.split(found.weights, [len(kernels)])
+    wild = rows[(found.surprises(y[rows]) > WILD) & (len(rows) >= FEWEST_TO_JUDGE)]
+
+    covariance = combined(kernels, weights * factors, Z.shape[1])
+    points = Z[samples.order[:MOST_POINTS]]
+    coefficients, offset = _expansion(covariance, points, Z, y, samples, variances)
+    gain = chance * size  # averages with the mean, as far as the spectra may say nothing
+    op = Process(
+        views.features, views.scale, covariance, points, gain * coefficients, gain * offset + centre,
+        float(variances[0]), squared, size**2 * (chance * found.held_out_variance + 1 - chance),
+    )  # fmt: skip
+    simulated = float(weights @ [kernel.simulated for kernel in kernels] / weights.sum())
+    details = {"weight_of_simulations": round(simulated, 2)}
+    return Fitted(op, details=details), np.isin(samples.codes, samples.codes[wild])
 
 
 def _expansion(
@@ -87,11 +107,15 @@ def _expansion(
     return coefficients, float(solution[-1] - means @ coefficients)
 
 
-def _details(prior: Prior | None, hint: str, kernels: list[Kernel], weights: Array) -> dict[str, Any]:
+def _notes(prior: Prior | None, hint: str, ignored: list[float]) -> list[str]:
+    notes = []
     if prior is None:
-        return {"notes": ["The default method used no simulations: they need reflectance at 400–2500 nm."]}
-    simulated = np.array([kernel.simulated for kernel in kernels])
-    details: dict[str, Any] = {"weight_of_simulations": round(float(weights @ simulated / weights.sum()), 2)}
-    if hint and hint not in prior.traits:
-        details["notes"] = [f"A simulated {prior.level} has no trait '{hint}', so that hint was not used."]
-    return details
+        notes.append("The default method used no simulations: they need reflectance at 400–2500 nm.")
+    elif hint and hint not in prior.traits:
+        notes.append(f"A simulated {prior.level} has no trait '{hint}', so that hint was not used.")
+    if ignored:
+        notes.append(
+            f"The default method did not learn from these lab values, each over {WILD:g} standard deviations "
+            f"from what the others predict: {listing(f'{value:g}' for value in ignored)}. Check them."
+        )
+    return notes

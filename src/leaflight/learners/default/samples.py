@@ -9,15 +9,13 @@ from leaflight.plain import Array
 
 @dataclass(frozen=True)
 class Samples:
-    """``order`` is random but for one scan of each of the ``count`` samples coming first.
+    """``codes`` numbers each row's sample. ``order`` is random, but for one scan of each sample coming first.
 
-    ``scans`` is the number of scans of each row's sample. ``groups`` is None unless there are several
-    groups and some hold several samples.
+    ``groups`` is None unless there are several groups and some hold several samples.
     """
 
+    codes: Array
     order: Array
-    count: int
-    scans: Array
     groups: Array | None
 
     @classmethod
@@ -25,14 +23,21 @@ class Samples:
         """Rows of one group with one lab value are taken as scans of one sample."""
         order = np.random.default_rng(seed).permutation(len(y))
         if groups is None or not np.ptp(groups):
-            return cls(order, len(y), np.ones(len(y)), None)
-        codes = np.unique(groups, return_inverse=True)[1]
-        sample = np.unique(codes * len(y) + np.unique(y, return_inverse=True)[1], return_inverse=True)[1]
-        first = np.unique(sample[order], return_index=True)[1]
+            return cls(np.arange(len(y)), order, None)
+        groups = _numbered(groups)
+        codes = _numbered(groups * len(y) + _numbered(y))
+        first = np.unique(codes[order], return_index=True)[1]
         order = np.r_[order[np.sort(first)], np.delete(order, first)]
-        return cls(
-            order, len(first), np.bincount(sample)[sample], codes if codes.max() + 1 < len(first) else None
-        )
+        return cls(codes, order, groups if groups.max() < codes.max() else None)
+
+    @property
+    def count(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @property
+    def scans(self) -> Array:
+        """The number of scans of each row's sample, which share the weight of one."""
+        return np.bincount(self.codes)[self.codes]
 
     def error_grams(self, rows: Array) -> Array:
         """The correlation of errors among ``rows``, one per sample: their own, then any of their groups."""
@@ -48,3 +53,7 @@ class Samples:
         np.add.at(sums, self.groups, weights * values)
         offsets = sums / (1 / variances[1] + np.bincount(self.groups, weights[:, 0]))[:, None]
         return weights * (values - offsets[self.groups])
+
+
+def _numbered(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1]
