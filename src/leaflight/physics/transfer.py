@@ -108,16 +108,18 @@ def _leaf(scene: Any, tile: Any, work: Any) -> None:
         forward = absorbed + two_t  # 1 - r + t
         backward, dark = TWO - forward, absorbed * forward
         root = np.sqrt(dark * backward * (TWO - absorbed))
-        work.a[i], work.b[i] = (dark + root) / (backward - absorbed), (absorbed * backward + root) / two_t
+        two_r = backward - absorbed
+        both = ONE / (two_r * two_t)  # a division costs as much as seven products
+        work.a[i], work.b[i] = (dark + root) * two_t * both, (absorbed * backward + root) * two_r * both
     for i in range(WIDTH):
         depth = scene.N * _log1p(work.b[i])
         work.b[i] = depth if depth < _OPAQUE else _OPAQUE
     for i in range(WIDTH):
         b, b1 = _decay(work.b[i])
         a1 = work.a[i]
-        share = tile.cone[i] * a1 / (ONE + a1 + b)
-        work.absorbed[i] = absorbed = share * b1
-        work.tau[i] = tau = share * b * (a1 + TWO) / (a1 + b1)
+        share = tile.cone[i] * a1 / ((ONE + a1 + b) * (a1 + b1))
+        work.absorbed[i] = absorbed = share * b1 * (a1 + b1)
+        work.tau[i] = tau = share * b * (a1 + TWO)
         work.rho[i] = ONE - tau - absorbed
 
 
