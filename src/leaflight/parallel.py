@@ -2,11 +2,13 @@
 
 import os
 import pickle
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from leaflight import __version__
@@ -27,6 +29,21 @@ def cores() -> int:
     if (asked := os.environ.get("LEAFLIGHT_THREADS", "")).isdecimal():
         return max(1, int(asked))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Our matrices are small: BLAS threads gain little on them, and on a busy machine cost tenfold."""
+    with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
+        yield
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> Any:
+    """Looking for the libraries takes milliseconds, and only a new import can bring another."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def map_blocks(
@@ -51,10 +68,8 @@ def map_blocks(
 
 @contextmanager
 def _on_threads(function: Callable[[Any], Any], threads: int) -> Iterator[_Pool]:
-    from threadpoolctl import threadpool_limits
-
     pool = ThreadPoolExecutor(threads)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         try:
             yield (lambda item: pool.submit(function, item)), (lambda future: future.result()), threads
         finally:

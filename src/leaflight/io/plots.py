@@ -118,7 +118,7 @@ def _of_one_day(
     near = (
         (days - day).abs() <= pd.Timedelta(days=asked.tolerance) if day else np.zeros(len(table), dtype=bool)
     )
-    if not (near & seen).any():
+    if not (near := near & seen).any():
         counts = table[name][seen].value_counts().sort_index()
         raise LeaflightError(
             f"The features of {asked.plots} were measured on several dates"
@@ -126,7 +126,10 @@ def _of_one_day(
             + listing((f"{date} ({count})" for date, count in counts.items()), 20)
             + ". Choose the image's with --image-date, and allow for days between them with --tolerance."
         )
-    notice(f"Kept the {near.sum()} of {len(table)} features that match {day:%Y-%m-%d}.", options.notes)
+    notice(
+        f"Kept the {near.sum()} of {len(table)} features that match the image and {day:%Y-%m-%d}.",
+        options.notes,
+    )
     return table[near]
 
 

@@ -67,6 +67,15 @@ class Raster:
         floor, bright, ceiling = (
             (level - self.offsets) / self.gains for level in (_NO_REFLECTANCE[0], 1.5, _NO_REFLECTANCE[1])
         )
+        if stored.flags.c_contiguous:  # where the extremes of a whole block are much quicker than a pixel's
+            least, most = stored.min(), stored.max()
+            plain = (
+                floor.min() < least
+                and most <= bright.max()
+                and not (stored[:, 0] == stored[:, -1])[stored[:, 0] <= 0].any()
+            )
+            if plain and (self.nodata is None or not least <= self.nodata <= most):
+                return np.ones(len(stored), dtype=bool)
         low, high = stored.min(axis=1), stored.max(axis=1)
         # No surface is exactly black, or equally brighter than white, in every band.
         filled = (low == high) & ((high <= 0) | (low > bright.max())) & (len(self.bands) > 2)

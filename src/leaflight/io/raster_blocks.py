@@ -20,6 +20,7 @@ TILE = 256  # of the maps that are written
 _BLOCK_BYTES, _BLOCK_PIXELS = 12 * 2**20, 2**18
 _BYTES_IN_FLIGHT = 240 * 2**20  # a block is held up to three times: packed, unpacked and picked
 _CACHE_BYTES = 32 * 2**20  # every block is read once, so GDAL's usual 5% of the memory would be wasted
+_SORTED_BYTES = 2**19
 _FEW_LAYERS = 24  # NumPy is slow along so short an axis
 
 
@@ -43,7 +44,7 @@ def open_dataset(path: str) -> Any:
 
 @dataclass(frozen=True)
 class Storage:
-    """How an image lies in its file. ``start`` is the first byte of a flat ENVI cube, which NumPy reads itself."""
+    """How an image lies in its file. A flat cube, which begins at byte ``start``, is read without GDAL."""
 
     path: str
     shape: tuple[int, int, int]  # layers, rows, columns
@@ -56,13 +57,12 @@ class Storage:
 
     @classmethod
     def of(cls, dataset: Any) -> "Storage":
-        shape, dtype, start = (dataset.count, *dataset.shape), np.result_type(*dataset.dtypes), None
-        header = {key.casefold(): text for key, text in dataset.tags(ns="ENVI").items()}
-        if dataset.driver == "ENVI" and not {"file_compression", "major_frame_offsets"} & header.keys():
-            dtype = dtype.newbyteorder(">" if header.get("byte_order") == "1" else "<")
-            start = int(header.get("header_offset") or 0)
+        shape = dataset.count, *dataset.shape
+        start, order = _flat(dataset)
+        dtype = np.result_type(*dataset.dtypes).newbyteorder(order)
+        if start is not None:  # GDAL would make up zeros for what a flat file lacks
             needed, size = start + int(np.prod(shape)) * dtype.itemsize, os.path.getsize(dataset.name)
-            if size < needed:  # GDAL would make up zeros
+            if size < needed:
                 raise LeaflightError(
                     f"{dataset.name} is cut off: it has {size:,} bytes and its header describes {needed:,}. "
                     "Copy it again."
@@ -106,17 +106,19 @@ class Storage:
 
     def read(self, window: Window, layers: Array) -> Array:
         """Pixels × layers as stored, in whichever memory order is cheapest."""
-        if self.start is not None and window.width == self.shape[2]:
-            cube = self._read_flat(window, layers)
+        by_pixel = self.interleave == "pixel" and len(layers) > _FEW_LAYERS
+        out = self._empty(window, len(layers), by_pixel)
+        if self.start is not None and window.width == self.shape[2] and os.path.exists(self.path):
+            self._read_flat(window, layers, out)
         else:
             with self._dataset() as dataset:
-                if self.interleave == "pixel" and self.shape[0] > _FEW_LAYERS:
-                    cube = self._empty(window, self.shape[0], True)
-                    cube = self._picked(dataset.read(window=window, out=cube), window, layers)
+                if by_pixel and not self._as_stored(layers):  # GDAL is quick only for whole pixels
+                    self._pick(
+                        dataset.read(window=window, out=self._empty(window, self.shape[0], True)), layers, out
+                    )
                 else:
-                    cube = self._empty(window, len(layers), False)
-                    dataset.read((layers + 1).tolist(), window=window, out=cube)
-        return cube.transpose(1, 2, 0).reshape(-1, len(layers))
+                    dataset.read((layers + 1).tolist(), window=window, out=out)
+        return out.transpose(1, 2, 0).reshape(-1, len(layers))
 
     def shown(self, window: Window) -> Array | None:
         """The pixels that an alpha layer or a mask leaves in, if there is one."""
@@ -148,32 +150,60 @@ class Storage:
             return np.empty((window.height, window.width, layers), dtype).transpose(2, 0, 1)
         return np.empty((layers, window.height, window.width), dtype)
 
-    def _picked(self, cube: Array, window: Window, layers: Array) -> Array:
-        by_pixel = self.interleave == "pixel" and len(layers) > _FEW_LAYERS
-        if by_pixel and cube.dtype.isnative and np.array_equal(layers, np.arange(len(cube))):
-            return cube
-        picked, done = self._empty(window, len(layers), by_pixel), 0
+    def _pick(self, cube: Array, layers: Array, out: Array) -> None:
+        done = 0
         for run in np.split(layers, np.flatnonzero(np.diff(layers) != 1) + 1):  # slices copy fastest
-            picked[done : (done := done + len(run))] = cube[run[0] : run[-1] + 1]
-        return picked
+            out[done : (done := done + len(run))] = cube[run[0] : run[-1] + 1]
 
-    def _read_flat(self, window: Window, layers: Array) -> Array:
+    def _read_flat(self, window: Window, layers: Array, out: Array) -> None:
         count, height, width = self.shape
-        by_band = self.interleave == "band"
-        cube = np.empty(
-            (len(layers), window.height * width) if by_band else (1, window.height * width * count),
-            self.dtype,
-        )
-        lines = layers * height + window.row_off if by_band else [window.row_off * count]
-        if not os.path.exists(self.path):
-            open_dataset(self.path)  # for its refusal
         with open(self.path, "rb") as file:
-            for line, part in zip(lines, cube, strict=True):
+
+            def read(line: int, into: Array) -> Array:
                 file.seek((self.start or 0) + int(line) * width * self.dtype.itemsize)
-                if file.readinto(part) < part.nbytes:
+                if file.readinto(into) < into.nbytes:
                     raise LeaflightError(f"{self.path} is cut off. Copy it again.")
-        if by_band:
-            return cube.reshape(-1, window.height, width).astype(self.dtype.newbyteorder("="), copy=False)
-        if self.interleave == "line":
-            return self._picked(cube.reshape(-1, count, width).transpose(1, 0, 2), window, layers)
-        return self._picked(cube.reshape(-1, width, count).transpose(2, 0, 1), window, layers)
+                return into if self.dtype.isnative else into.byteswap(inplace=True)
+
+            if self.interleave == "band":
+                for layer, plane in zip(layers, out, strict=True):
+                    read(layer * height + window.row_off, plane)
+            elif self.interleave == "pixel" and self._as_stored(layers):
+                read(window.row_off * count, out.transpose(1, 2, 0))
+            else:  # a few rows at a time, so that they are still in the processor's cache when sorted
+                step = max(1, _SORTED_BYTES // (count * width * self.dtype.itemsize))
+                shape, axes = (
+                    ((count, width), (1, 0, 2)) if self.interleave == "line" else ((width, count), (2, 0, 1))
+                )
+                rows = np.empty((step, *shape), out.dtype)
+                for top in range(0, window.height, step):
+                    cube = read((window.row_off + top) * count, rows[: window.height - top]).transpose(axes)
+                    self._pick(cube, layers, out[:, top : top + step])
+
+    def _as_stored(self, layers: Array) -> bool:
+        return len(layers) > _FEW_LAYERS and np.array_equal(layers, np.arange(self.shape[0]))
+
+
+def _flat(dataset: Any) -> tuple[int | None, Any]:
+    """The first byte and the byte order of an ENVI cube, or of a GeoTIFF whose strips lie unpacked in order."""
+    header = {key.casefold(): text for key, text in dataset.tags(ns="ENVI").items()}
+    if not os.path.isfile(dataset.name) or {"file_compression", "major_frame_offsets"} & header.keys():
+        return None, "="
+    if dataset.driver == "ENVI":
+        return int(header.get("header_offset") or 0), ">" if header.get("byte_order") == "1" else "<"
+    rows, columns = dataset.block_shapes[0]
+    packed = dataset.compression or "NBITS" in dataset.tags(1, ns="IMAGE_STRUCTURE")
+    if (
+        dataset.driver != "GTiff"
+        or packed
+        or columns != dataset.width
+        or dataset.interleaving.name != "pixel"
+    ):
+        return None, "="
+    strips = range(-(-dataset.height // rows))
+    starts = [int(dataset.get_tag_item(f"BLOCK_OFFSET_0_{at}", "TIFF", bidx=1) or 0) for at in strips]
+    size = rows * columns * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+    if not starts[0] or (np.diff(starts) != size).any():
+        return None, "="
+    with open(dataset.name, "rb") as file:
+        return starts[0], ">" if file.read(2) == b"MM" else "<"

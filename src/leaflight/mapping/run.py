@@ -130,7 +130,7 @@ class _Job:
                 with closing(self._blocks(windows, scheduler)) as blocks:
                     file.write(blocks)
                 shares = self._shares()
-                table = self.plots and self.plots.table(self.predictor, self.totals, self.notes)
+                table = self.plots.table(self.predictor, self.totals, self.notes) if self.plots else None
                 scores = None if table is None else scores_of(table, self.predictor.name, self.notes)
                 self._describe(file, scores)
                 thumbnail = file.finish()

@@ -1,0 +1,147 @@
+"""Mapping a simulated cube, against a windowed rasterio script that applies the same model.
+
+    python benchmarks/bench_map.py [GIGABYTES [bsq|bil|bip|tif ...]]
+
+Both sides run as new processes, on a file in the page cache. The script writes only the value: no interval,
+flag or preview.
+"""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+NM, WIDTH, PLOTS = np.arange(400, 1000, 3.0), 2000, 150
+ROWS_IN_A_WINDOW = 8  # the fastest for the script, among 2 to 256
+
+
+def script(job, cube, output):
+    """What a careful user would write."""
+    import rasterio
+    from rasterio.windows import Window
+
+    model = None if job == "read" else pickle.loads(Path(job).read_bytes())
+    with rasterio.Env(GDAL_CACHEMAX=64 * 2**20), rasterio.open(cube) as source:
+        windows = [
+            Window(0, top, source.width, min(ROWS_IN_A_WINDOW, source.height - top))
+            for top in range(0, source.height, ROWS_IN_A_WINDOW)
+        ]
+        if model is None:
+            for window in windows:
+                source.read(window=window)
+            return
+        grid = {key: source.profile[key] for key in ("width", "height", "crs", "transform")}
+        with rasterio.open(
+            output, "w", "GTiff", count=1, dtype="float32", compress="deflate", **grid
+        ) as result:
+            for window in windows:
+                pixels = source.read(window=window).reshape(source.count, -1)
+                values = plsr(model, pixels) if "coefficients" in model else process(model, pixels.T)
+                values[(pixels == source.nodata).any(axis=0)] = np.nan
+                result.write(values.reshape(window.height, -1).astype(np.float32), 1, window=window)
+
+
+def plsr(model, pixels):
+    return np.maximum(model["coefficients"] @ pixels + model["intercept"], 0)
+
+
+def process(model, X):
+    """The default method's own NumPy forward pass, on the pixels as rasterio gives them: float32."""
+    return np.maximum(model["op"](X)[:, 0], 0)
+
+
+def prepare(folder):
+    """The models, for both sides, and spectra to fill the cube with."""
+    import leaflight as ll
+    from leaflight.physics.design import Design
+
+    spectra = ll.simulate(Design.of("canopy").replace(None, rows=20_000, seed=1), bands=NM)
+    noise = np.random.default_rng(0).normal(0, 0.002, spectra.values.shape)
+    spectra = spectra.replace(
+        values=(spectra.values + noise).astype(np.float32), samples=spectra.samples[["lai"]]
+    )
+    for method in ("plsr", "default"):
+        model = ll.fit(spectra.take(slice(PLOTS)), "lai", method=method, level="canopy", drop_bands="none")
+        model.save(folder / f"{method}.leaflight")
+        line = model.coefficients()
+        theirs = {"op": model.op}
+        if line is not None:
+            theirs = {"intercept": float(line.iloc[0]), "coefficients": line.to_numpy(np.float32)[1:]}
+        (folder / f"{method}.pickle").write_bytes(pickle.dumps(theirs))
+    return spectra.values
+
+
+def write_cube(folder, kind, height, spectra):
+    import rasterio
+    from rasterio.windows import Window
+
+    path, random = folder / f"cube.{kind}", np.random.default_rng(0)
+    layout = (
+        {"driver": "GTiff", "bigtiff": "yes"} if kind == "tif" else {"driver": "ENVI", "interleave": kind}
+    )
+    place = {
+        "crs": "EPSG:32632",
+        "transform": rasterio.Affine(0.05, 0, 5e5, 0, -0.05, 5.2e6),
+        "nodata": -9999,
+    }
+    with (
+        rasterio.Env(GDAL_CACHEMAX=128 * 2**20),
+        rasterio.open(path, "w", width=WIDTH, height=height, count=len(NM), dtype="float32", **layout, **place) as cube,
+    ):  # fmt: skip
+        cube.descriptions = [f"{nm:g} nm" for nm in NM]
+        for top in range(0, height, 25):
+            pixels = spectra[random.integers(len(spectra), size=(min(25, height - top), WIDTH))]
+            pixels *= random.uniform(0.98, 1.02, (*pixels.shape[:2], 1)).astype(np.float32)
+            cube.write(pixels.transpose(2, 0, 1), window=Window(0, top, WIDTH, len(pixels)))
+    return path
+
+
+# A small parent, since a child starts with its parent's peak of memory.
+_MEASURE = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
+
+
+def measure(*arguments, repeats=2):
+    """The best wall time in seconds, and the peak memory in MB (on Linux)."""
+    line = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    runs = [subprocess.run(line, check=True, capture_output=True).stdout.split() for _ in range(repeats)]
+    return min(float(run[0]) for run in runs), max(float(run[1]) for run in runs)
+
+
+def run(gigabytes=4.0, kinds=("bil",)):
+    import rasterio
+    from harness import compare
+
+    height = round(gigabytes * 1e9 / (WIDTH * len(NM) * 4))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        spectra, ours, theirs = prepare(folder), folder / "ours.tif", folder / "theirs.tif"
+        for kind in kinds:
+            cube = write_cube(folder, kind, height, spectra)
+            reading, _ = measure(__file__, "--script", "read", cube, theirs)
+            for method in ("plsr", "default"):
+                model = folder / f"{method}.leaflight"
+                seconds, peak = measure(
+                    "-m", "leaflight", "map", cube, "--model", model, "-o", ours, "--overwrite"
+                )
+                peer, _ = measure(__file__, "--script", model.with_suffix(".pickle"), cube, theirs)
+                with rasterio.open(ours) as first, rasterio.open(theirs) as second:
+                    np.testing.assert_allclose(first.read(1), second.read(1), atol=2e-3)
+                compare(f"map {gigabytes:g} GB of {kind} with {method}", seconds, "rasterio + NumPy", peer, 2)
+                print(
+                    f"    {height * WIDTH / seconds / 1e6:.2f} million pixels/s, peak {peak:.0f} MB; only reading "
+                    f"with rasterio takes {reading:.2f} s"
+                )
+            cube.unlink()
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--script"]:
+        script(*sys.argv[2:])
+    else:
+        run(*map(float, sys.argv[1:2]), **({"kinds": sys.argv[2:]} if sys.argv[2:] else {}))
