@@ -12,6 +12,7 @@ T = TypeVar("T")
 log = logging.getLogger("leaflight")
 
 _LOG_EVERY_S = 15
+_showing = threading.Lock()
 
 
 def notice(text: str, notes: list[str] | None = None) -> None:
@@ -24,9 +25,16 @@ def notice(text: str, notes: list[str] | None = None) -> None:
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """Yield ``items``, with a bar on a terminal and an occasional line in a log."""
     total = len(items) if total is None else total  # type: ignore[arg-type]
-    if threading.current_thread() is not threading.main_thread():
-        yield from items  # the work that runs these threads shows its own progress
+    if threading.current_thread() is not threading.main_thread() or not _showing.acquire(blocking=False):
+        yield from items  # the work that this is part of shows its own progress
         return
+    try:
+        yield from _shown(items, label, total)
+    finally:
+        _showing.release()
+
+
+def _shown(items: Iterable[T], label: str, total: int) -> Iterator[T]:
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track

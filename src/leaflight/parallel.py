@@ -91,11 +91,13 @@ def _on_dask(function: Callable[[Any], Any], address: str) -> Iterator[_Pool]:
                     _worker_threads(client, address)
                 except ModuleNotFoundError as error:
                     raise LeaflightError(
-                        f"A worker of {address} lacks {error.name}. Install leaflight {__version__} on every worker."
+                        f"A worker of {address} lacks {error.name}. Install leaflight {__version__} on every "
+                        "worker."
                     ) from None
                 except KilledWorker:
                     raise LeaflightError(
-                        f"One block killed several workers of {address}. Give each more memory (--memory-limit)."
+                        f"One block killed several workers of {address}. Give each more memory "
+                        "(--memory-limit)."
                     ) from None
 
         width = _worker_threads(client, address)

@@ -4,6 +4,7 @@ A step only writes ``learn``, from ``Data`` to a ``Fitted``. Its parameters are 
 """
 
 import dataclasses
+import threading
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -15,6 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leaflight.core.data import Columns, Data, Fitted
 from leaflight.core.folds import group_codes
 from leaflight.errors import LeaflightError
+from leaflight.notices import progress
+from leaflight.parallel import map_blocks, one_blas_thread
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
 from leaflight.spectra.data import Spectra
@@ -43,7 +46,12 @@ class Step(_Parameters):
 
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
         """``learn`` on each of several folds or repeats. Steps that can share work override this."""
-        return [self.learn(part) for part in parts]
+        if threading.current_thread() is not threading.main_thread():
+            return [self.learn(part) for part in parts]  # the cores are already shared out
+        with one_blas_thread():
+            first = [self.learn(part) for part in parts[:1]]  # alone, so that imports and caches fill once
+            rest = progress(map_blocks(self.learn, parts[1:]), type(self).__name__, len(parts) - 1)
+            return [*first, *rest]
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         X, bands = self._with_bands(X)
@@ -63,7 +71,8 @@ class Step(_Parameters):
                 columns.names[len(bands) :]
             )
         self.columns_ = columns
-        self.fitted_ = self.learn(Data(values, np.asarray(y, dtype=float), columns, group_codes(groups)))
+        with one_blas_thread():
+            self.fitted_ = self.learn(Data(values, np.asarray(y, dtype=float), columns, group_codes(groups)))
         self.details_ = self.fitted_.details
         return self
 

@@ -24,6 +24,7 @@ from leaflight.model.methods import Method, as_method
 from leaflight.model.score_rows import DATE_MEAN, named_row, score_row, score_rows, verdict_of
 from leaflight.model.training import Training, prepare
 from leaflight.notices import log
+from leaflight.parallel import one_blas_thread
 from leaflight.plain import Array
 from leaflight.spectra.data import Spectra, need_spectra
 
@@ -64,8 +65,9 @@ def fit(  # type: ignore[misc]
     if folds is not None and folds < 2:
         raise LeaflightError(f"Cross-validation needs at least 2 folds, not {folds}.")
     main, others = as_method("default" if method is None else method, seed), rivals(compare, seed)
-    training = prepare(spectra, target, **preparation)
-    return fit_prepared(training, main, others, bool(others) and method is None, folds, seed)
+    with one_blas_thread():
+        training = prepare(spectra, target, **preparation)
+        return fit_prepared(training, main, others, bool(others) and method is None, folds, seed)
 
 
 def fit_prepared(

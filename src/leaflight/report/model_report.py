@@ -13,6 +13,7 @@ from leaflight.io.writing import write_table
 from leaflight.model.fitted import Model
 from leaflight.model.labels import columns_for, labels_for
 from leaflight.outputs import PathArg, check_output, is_input, safe_name, whole_folder
+from leaflight.parallel import one_blas_thread
 from leaflight.plain import Array
 from leaflight.report import figures, wording
 from leaflight.report.explaining import add_importance, add_selection
@@ -66,7 +67,7 @@ def write_report(
 ) -> None:
     """Write a model with its report. Several get a folder each, and ``summary.csv``."""
     folder = check_output(folder, overwrite, folder=True)
-    with whole_folder(folder, inputs, _OPTIONAL) as staging:
+    with whole_folder(folder, inputs, _OPTIONAL) as staging, one_blas_thread():
         if isinstance(models, Model):
             write_results(models, staging)
         else:
