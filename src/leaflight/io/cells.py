@@ -22,6 +22,8 @@ _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\ufeff\u200b]")
 
 def tidy(text: str) -> str:
     """Text without stray spaces and control codes, and with one spelling for each accent."""
+    if text.isascii() and text.isalnum():
+        return text
     return " ".join(unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).split())
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -45,12 +45,15 @@ def in_nm(numbers: Array) -> Array | None:
     return np.round(numbers, 4) if numbers.min() >= 150 and numbers.max() <= 20_000 else None
 
 
-def band_columns(names: Sequence[str]) -> tuple[list[int], Array]:
+@lru_cache(maxsize=2)
+def band_columns(names: tuple[str, ...]) -> tuple[list[int], Array]:
     """The places of the columns that are headed by a wavelength, and their nm."""
     families: dict[str, dict[int, float]] = defaultdict(dict)
     for place, name in enumerate(names):
         if found := _BAND.fullmatch(name):
-            families[name_key(found[1])][place] = float(re.sub("[,_]", ".", found[2]))
+            families[found[1] and name_key(found[1])][place] = float(
+                found[2].replace(",", ".").replace("_", ".")
+            )
     choices = []
     for prefix, family in families.items():
         known = bool(_PREFIXES.fullmatch(prefix))

@@ -28,7 +28,7 @@ _UNIT = re.compile(
 def separator(lines: list[str]) -> str:
     """The separator that gives most lines the same number of cells. A comma may be a decimal mark."""
     agreeing = {}
-    for candidate in "\t;,|":
+    for candidate in [mark for mark in "\t;,|" if any(mark in line for line in lines)]:
         with suppress(csv.Error):
             widths = Counter(len(row) for row in csv.reader(lines, delimiter=candidate) if len(row) > 1)
             if widths:

@@ -167,13 +167,17 @@ def _text(path: Path) -> list[Sheet]:
         data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
     except (OSError, EOFError, zlib.error) as error:
         raise LeaflightError(f"{path} is damaged or cut off: {error}.") from None
-    check_limit("scans", data.count(b"\n") - 1)
+    check_limit("scans", _line_count(data) - 1)
     decoded = from_bytes(data, **_DECODING).best()
     if decoded is None:
         raise LeaflightError(f"{path} is not text in a known encoding. Save it as CSV UTF-8 or xlsx.")
-    data, encoding = decoded.output(), decoded.encoding
+    encoding = decoded.encoding
+    data = data if encoding == "utf_8" else decoded.output()
     del decoded
     lines = list(islice(_lines(data), HEAD_ROWS))
+    if sum(map(len, lines)) > _LARGE:  # a few rows of so wide a table tell enough
+        widest = max(range(len(lines)), key=lambda row: len(lines[row]) > 1000)
+        del lines[widest + 8 :]
     delimiter = separator(lines)
     try:
         rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
@@ -193,6 +197,12 @@ def _text(path: Path) -> list[Sheet]:
     return [_finish(sheet, columns, start)]
 
 
+def _line_count(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    ends = sum(np.count_nonzero(codes[k : k + 2**18] == ord("\n")) for k in range(0, len(codes), 2**18))
+    return int(ends) + (not data.endswith(b"\n"))
+
+
 def _lines(data: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
 
@@ -201,7 +211,7 @@ def _regular(sheet: Sheet, data: bytes, delimiter: str, start: int) -> list[Any]
     """The columns of a large table in which every line is a whole row, with bands parsed as floats."""
     import pyarrow.csv as arrow
 
-    bands = set(band_columns(sheet.names)[0])
+    bands = set(band_columns(tuple(sheet.names))[0])
     if len(data) < _LARGE:
         return None
     types = {str(place): pa.float64() if place in bands else pa.string() for place in range(len(sheet.names))}
@@ -213,7 +223,7 @@ def _regular(sheet: Sheet, data: bytes, delimiter: str, start: int) -> list[Any]
             arrow.ConvertOptions(column_types=types, null_values=NO_NUMBER, decimal_point=sheet.mark or "."),
         )
         # A quote that is never closed swallows lines.
-        if start + len(table) == data.count(b"\n") + (not data.endswith(b"\n")):
+        if start + len(table) == _line_count(data):
             return list(table.columns)
     return None
 

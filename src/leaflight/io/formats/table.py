@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def read(path: Any, options: Options) -> Block:
     sheet = choose_sheet(path, options.sheets, lambda sheet: holds_spectra(sheet, options))
     if (axis := _wavelength_column(sheet)) is not None:
         return _by_column(sheet, axis, options)
-    places, nm = band_columns(sheet.names)
+    places, nm = band_columns(tuple(sheet.names))
     named = _sensor_columns(sheet, options.sensor)
     if options.sensor and len(named) > len(places):
         bands = Bands.of_sensor(options.sensor, [sheet.names[place] for place in named])
@@ -47,7 +48,7 @@ def read(path: Any, options: Options) -> Block:
 
 def holds_spectra(sheet: Sheet, options: Options) -> bool:
     """Whether a sheet has bands along either side."""
-    across = band_columns(sheet.names)[0] or _sensor_columns(sheet, options.sensor)
+    across = band_columns(tuple(sheet.names))[0] or _sensor_columns(sheet, options.sensor)
     return bool(across) or _wavelength_column(sheet) is not None
 
 
@@ -72,7 +73,7 @@ def _wavelength_column(sheet: Sheet) -> int | None:
     """The column of wavelengths of a table with a column per scan: so titled, or first and regular."""
     titled = next((place for place, name in enumerate(sheet.names[:3]) if WAVELENGTH.match(name)), None)
     if len(sheet.names) < 2 or (
-        titled is None and (is_id_name(sheet.names[0]) or band_columns(sheet.names)[0])
+        titled is None and (is_id_name(sheet.names[0]) or band_columns(tuple(sheet.names))[0])
     ):
         return None
     numbers = to_numbers(sheet.columns[titled or 0], sheet.mark)[0]
@@ -88,11 +89,12 @@ def _wavelength_column(sheet: Sheet) -> int | None:
 
 
 def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:
-    """Columns as one matrix, and in each row the last of them that holds text, or -1."""
+    """Columns as one matrix, and in each row one of them that holds text, or -1."""
     count = len(sheet.rows)
     values, text = np.empty((count, len(places))), np.full(count, -1)
     step = max(_CELLS_AT_ONCE // count, 1)
-    for start in range(0, len(places), step):
+
+    def fill(start: int) -> None:
         columns = [sheet.columns[place] for place in places[start : start + step]]
         if len({cells.type for cells in columns}) > 1:
             columns = [cells.cast(pa.string()) for cells in columns]
@@ -101,6 +103,9 @@ def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:
         values[:, start : start + step] = numbers.reshape(-1, count).T
         column, row = np.divmod(np.flatnonzero(unread), count)
         text[row] = np.asarray(places)[start + column]
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(fill, range(0, len(places), step)))
     return values, text
 
 
