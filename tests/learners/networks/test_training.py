@@ -86,3 +86,10 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     assert (a == 0).mean() == pytest.approx(0.3, abs=0.01)
     assert a.mean() == pytest.approx(1, abs=0.02)
     assert abs(np.corrcoef(a.ravel(), b.ravel())[0, 1]) < 0.03
+
+
+def test_tuning_that_only_does_harm_leaves_a_pretrained_network_as_it_was():
+    start = job(41)
+    tuned = replace(start, network=train([start], WATCHED)[0].network, pretrained=True)
+    misled = replace(tuned, Y=np.where(start.held[:, None], start.Y, 5))
+    np.testing.assert_array_equal(train([misled], WATCHED)[0].network(start.X), tuned.network(start.X))

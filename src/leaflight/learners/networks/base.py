@@ -58,6 +58,7 @@ class Lesson:
 
     model: NetworkModel
     data: Data
+    pretrained: bool = False
 
     def job(self, plan: Plan, seed: int) -> Job:
         """Where the plan watches a held-out loss, that is a fifth of the samples, in whole groups."""
@@ -66,7 +67,8 @@ class Lesson:
             labels = fold_labels(len(data), 5, data.groups, seed)
             held = labels == labels.max()  # the first fold holds the largest group
         X = self.model.front(data.X).astype(np.float32)
-        return Job(self.model.networks[0], X, self.model.back.inverse()(data.y[:, None]), held, seed=seed)
+        Y = self.model.back.inverse()(data.y[:, None])
+        return Job(self.model.networks[0], X, Y, held, seed=seed, pretrained=self.pretrained)
 
     def after(self, trained: Trained) -> "Lesson":
         return replace(self, model=replace(self.model, networks=(trained.network,)))

@@ -47,7 +47,14 @@ class Form(NamedTuple):
 
     def loss(self, run: JaxPass, X: Any, Y: Any, shares: Any) -> Any:
         error = ARCHITECTURES[self.kind](run, X, **dict(self.sizes)) - Y
-        return shares @ (optax.huber_loss(error, delta=self.huber) if self.huber else error**2).mean(axis=1)
+        return shares @ self.errors(error, jnp)
+
+    def errors(self, error: Any, xp: Any) -> Any:
+        """Each sample's squared error or Huber loss."""
+        if not self.huber:
+            return (error**2).mean(axis=1)
+        inner = xp.clip(error, -self.huber, self.huber)
+        return (inner * (error - inner / 2)).mean(axis=1)
 
 
 class Task(NamedTuple):

@@ -49,6 +49,7 @@ class Job:
     held: Array | None = None
     emphasis: Array | None = None  # each sample's weight in the loss
     seed: int = 0
+    pretrained: bool = False  # the starting weights are among those that may be best
 
     def trained_rows(self) -> Array:
         return np.arange(len(self.X)) if self.held is None else np.flatnonzero(~self.held)

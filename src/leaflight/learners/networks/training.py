@@ -118,8 +118,10 @@ def _state(job: Job, form: Form) -> State:
     model = Model(form.pack(weights, np), {name: w for name, w in weights.items() if name not in learned})
     zeros = jax.tree.map(np.zeros_like, model.packed)
     adam = optax.ScaleByAdamState(np.int32(0), zeros, zeros)
-    best = model if form.watched else None
-    return State(model, adam, best, np.float32(np.inf), np.uint32(0), np.float32(1), np.False_)
+    best, loss = model if form.watched else None, np.inf
+    if job.pretrained and form.watched:
+        loss = form.errors(job.network(job.X[job.held]) - job.Y[job.held], np).mean()
+    return State(model, adam, best, np.float32(loss), np.uint32(0), np.float32(1), np.False_)
 
 
 def _task(job: Job, form: Form, plan: Plan, rows: int) -> Task:

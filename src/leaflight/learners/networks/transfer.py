@@ -121,7 +121,7 @@ class Transfer(Trainable):
                 f"The target is not in the unit of {trait}, so a straight line converts the answers."
             )
         details |= {"pretrained_on": trait, "simulations": len(design), "notes": notes}
-        return Lesson(model, data), details | {
+        return Lesson(model, data, pretrained=True), details | {
             "pretraining_loss": found.loss,
             "pretraining_held_loss": found.held_loss,
         }
