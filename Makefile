@@ -5,7 +5,7 @@ BENCH := .venv-bench
 # prosail-jax needs Python 3.12, and is 15 times slower under the JAX that 3.11 gets. uv finds or fetches it.
 JAX_PYTHON ?= 3.12
 
-.PHONY: test demo lint bench
+.PHONY: test demo lint bench check-install
 
 test: $(VENV)/tested-with
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
@@ -17,6 +17,10 @@ lint: $(VENV)/tested-with
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# `make check-install PYTHONS="python3.11 python3.13"` tries several.
+check-install: $(VENV)/installed
+	$(BIN)/python tests/check_install.py $(PYTHONS)
 
 # The peers have an environment of their own. `make bench ONLY="pls simulate"` runs a few.
 bench: $(BENCH)/installed

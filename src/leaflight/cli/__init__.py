@@ -7,7 +7,6 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -41,8 +40,7 @@ def main(arguments: list[str] | None = None) -> None:
         rich_markup_mode=None,
     )  # fmt: skip
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
-        if find_spec(f"{__name__}.{name}"):
-            app.command(name)(import_module(f"{__name__}.{name}").command)
+        app.command(name)(import_module(f"{__name__}.{name}").command)
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

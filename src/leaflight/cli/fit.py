@@ -24,9 +24,7 @@ def command(
         str, Option("--target", "-t", metavar="COLS", help="The column of lab values, or several.")
     ],
     output: OutputFolder,
-    source: Source,
     training: TrainOptions,
-    cleaning: CleanOptions,
     method: Annotated[str | None, Option(metavar="NAME", help=_METHOD)] = None,
     compare: Annotated[
         str | None, Option(metavar="NAMES|all", help="Rank these too. Without --method, the best is kept.")
@@ -34,6 +32,8 @@ def command(
     folds: Annotated[
         int | None, Option(min=2, help="Outer folds. Default: 10, or 5 from 100 samples.")
     ] = None,
+    cleaning: CleanOptions,
+    source: Source,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:

@@ -1,0 +1,71 @@
+"""The manual's examples run, its links lead somewhere, and the layers that it describes hold."""
+
+import ast
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from leaflight.cli import COMMANDS, main
+from leaflight.limits import LIMITS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual") / "demo"
+    with pytest.raises(SystemExit, match="0"):
+        main(["demo", "-o", str(folder)])
+    return folder
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)
+def test_examples_run(page, demo, cli, tmp_path, monkeypatch):
+    shutil.copytree(demo, tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in examples(page):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in filter(str.strip, code.replace("\\\n", " ").splitlines()):
+            program, *words = shlex.split(line, comments=True)
+            words, redirected = (words[:-2], words[-1]) if ">" in words else (words, None)
+            result = cli(*words)
+            assert (program, result.status) == ("leaflight", 0), f"{line}\n{result.err}"
+            if redirected:
+                Path(redirected).write_text(result.out, "utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert not [target for target in targets if not (page.parent / target).exists()]
+
+
+def test_the_reference_has_every_command_and_limit():
+    text = (ROOT / "docs/reference.md").read_text("utf-8").casefold()
+    assert all(f"| `{name}" in text for name in COMMANDS)
+    assert all(f"| {what} | {count:,} |" in text for what, count in LIMITS.items())
+
+
+def test_imports_run_one_way():
+    rows = re.findall(
+        r"^\| (`\w+`(?:, `\w+`)*) \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE
+    )
+    depth = {name: k for k, row in enumerate(rows) for name in re.findall(r"\w+", row)}
+    source, upward = ROOT / "src/leaflight", []
+    for file in source.glob("*/**/*.py"):
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("leaflight."):
+                if depth.get(node.module.split(".")[1], 99) < depth[file.relative_to(source).parts[0]]:
+                    upward.append(f"{file.relative_to(source)} imports {node.module}")
+    assert not upward
