@@ -91,5 +91,5 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
 def test_tuning_that_only_does_harm_leaves_a_pretrained_network_as_it_was():
     start = job(41)
     tuned = replace(start, network=train([start], WATCHED)[0].network, pretrained=True)
-    misled = replace(tuned, Y=np.where(start.held[:, None], start.Y, 5))
+    misled = replace(tuned, Y=np.where(start.held[:, None], tuned.network(start.X), 5))
     np.testing.assert_array_equal(train([misled], WATCHED)[0].network(start.X), tuned.network(start.X))

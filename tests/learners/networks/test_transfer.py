@@ -50,6 +50,13 @@ def test_simulations_pass_through_the_steps_before(leaves):
     assert r2(leaves.y, method(name).learn(leaves).predict(leaves.X)) > 0.8
 
 
+def test_indices_do_not_cost_each_fold_its_own_pretraining(leaves):
+    name = "with-indices(names='NDVI')+bpnn-tl(tuning=none, simulations=1500, pretrain_epochs=100)"
+    first, second = method(name).learn_many([leaves.take(np.arange(30)), leaves.take(np.arange(30, 60))])
+    assert first.details["pretraining_loss"] is second.details["pretraining_loss"]
+    assert r2(leaves.y, first.predict(leaves.X)) > 0.8
+
+
 def test_bands_beyond_the_simulator_are_left_out(leaves):
     X = np.c_[np.random.default_rng(0).uniform(0, 1, len(leaves)), leaves.X]
     wider = replace(leaves, X=X, columns=Columns.of(Bands.of([380, *BANDS.centres])))

@@ -34,6 +34,7 @@ def adjusted_angle(data: Data, design: Design, trait: str | None) -> tuple[float
         and same_unit(known[name], typical[name])
     ]
     bands, steps, seen = simulable(data)
+    seen = seen[seen < data.columns.n_bands] if data.columns.bands else seen
     kept = min(len(seen), FOREST_COLUMNS)
     front = Chain((Select(seen), Binned(np.arange(kept) * len(seen) // kept)))
     draw = design.replace(rows=min(len(design), FOREST_ROWS))

@@ -8,8 +8,9 @@ import numpy as np
 
 from leaflight.cache import cached, fingerprint
 from leaflight.core.data import Data
-from leaflight.core.ops.basic import Chain, Op, Select
+from leaflight.core.ops.basic import Beside, Chain, Op, Select
 from leaflight.core.ops.networks import NetworkModel
+from leaflight.core.ops.ratios import Bounded
 from leaflight.errors import NotApplicableError, listing
 from leaflight.learners.networks.base import NetworkRegressor, teach
 from leaflight.learners.networks.plan import Plan
@@ -43,6 +44,8 @@ def pretrained(network: NetworkRegressor, plan: Plan, data: Data, design: Design
     def pretrain() -> Pretrained:
         log.info("Pretraining on %s simulations; the result is cached.", f"{len(design):,}")
         X, values = simulated(design, bands, Chain((steps, front)), [trait])
+        for index in X.T[inputs.n_bands :]:  # ratios explode over bare soil and white leaves
+            index[:] = np.clip(index, *np.percentile(index, [0.5, 99.5]))
         [lesson], [run] = teach([network.lesson(Data(X, values[:, 0], inputs))], plan, network.seed)
         return Pretrained(
             replace(lesson.model, front=Chain((front, lesson.model.front))), run.loss, run.held_loss
@@ -76,7 +79,14 @@ def simulable(data: Data) -> tuple[Bands, Op, Array]:
             raise NotApplicableError(f"The simulator covers 400–2500 nm, but got {describe(bands.centres)}.")
     seen = np.ones(len(data.columns.names), dtype=bool)
     seen[: data.columns.n_bands] = in_reach(data.columns.bands) if data.columns.bands else True
-    return raw.bands, steps, np.flatnonzero(seen)
+    return raw.bands, _unbounded(steps), np.flatnonzero(seen)
+
+
+def _unbounded(op: Op) -> Op:
+    """Without the bounds that hold indices near their training range, which differ in every fold."""
+    if isinstance(op, Chain | Beside):
+        return type(op)(tuple(map(_unbounded, op.ops)))
+    return Chain(()) if isinstance(op, Bounded) else op
 
 
 def simulated(design: Design, bands: Bands, steps: Op, names: list[str]) -> tuple[Array, Array]:
