@@ -71,7 +71,7 @@ def test_miniature(name, leaves, canopies, recipe, tmp_path, no_pictures):
 
     page = (out / "report.html").read_text("utf-8")
     assert "This is a quick run" in page and "Departures from the paper" in page
-    assert "Left out" not in page
+    assert "Left out or changed" not in page
     assert set(EXPECTED[name].split()) <= {file.stem for file in (out / "tables").iterdir()}
     for key in done.recipe.compare:
         assert pd.read_csv(out / f"tables/{key}.csv")["method"].iloc[-1] == "default"

@@ -147,7 +147,7 @@ class SVR(_KernelMachine):
         from sklearn import svm
 
         for setting in settings:
-            with config_context(assume_finite=True):
+            with config_context(assume_finite=True, skip_parameter_validation=True):
                 machine = svm.SVR(kernel="precomputed", **setting).fit(K, y)
             weights = np.zeros(len(y))
             weights[machine.support_] = machine.dual_coef_[0]

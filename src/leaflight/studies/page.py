@@ -85,7 +85,9 @@ def _write_page(study: Study, folder: Path) -> dict[str, str]:
         else:
             page.text("None of these methods can run on these data: see what was left out.")
     shows(None, recipe.show.keys() - about_data)
-    _closing(study, page)
+    notes = [note for run in study.runs.values() for note in run.details[0]["notes"]]
+    left_out += dict.fromkeys(note for note in notes if note.startswith("Left out"))
+    _closing(study, page, [note for note in notes if note not in left_out])
     # The summary comes first, but only now is it known what was left out.
     body, page.blocks = page.blocks, []
     _summary(Sheet(study, page, "headline", contents), left_out)
@@ -204,12 +206,11 @@ def _optimism(sheet: Sheet) -> None:
     sheet.table(pd.DataFrame(rows, columns=["procedure", "method", "r2"]), caption, "optimism")
 
 
-def _closing(study: Study, page: Page) -> None:
+def _closing(study: Study, page: Page, notes: list[str]) -> None:
     if study.recipe.departures:
         page.section("Departures from the paper")
         page.bullets(study.recipe.departures)
     page.section("What was read, cleaned and decided")
-    notes = (note for run in study.runs.values() for details in run.details[:1] for note in details["notes"])
     versions = ", ".join(f"{name} {number}" for name, number in study.model.record["versions"].items())
     last = f"Software: {versions}; seed {study.model.record['seed']}. recipe.toml has the settings."
     page.bullets([*dict.fromkeys([*study.training.notes, *notes]), last])
