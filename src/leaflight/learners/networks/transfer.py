@@ -30,6 +30,7 @@ TUNINGS = {
     "all": (Plan(epochs=300, rate=1e-3, decay=0.5, decay_every=50, patience=20, renormalise=False),),
     "staged": (_HEAD, replace(_HEAD, epochs=100, rate=5e-6, patience=15, only="")),
 }
+_TRAITS = (*TRAITS, *PARAMETERS, "ala", "fcover")
 # Without it, derivatives and dark bands vary far less in simulations than under any instrument.
 NOISE = {"gain": 0.03, "offset": 0.005, "relative": 0.002, "additive": 0.0005}
 
@@ -78,10 +79,8 @@ class Transfer(Trainable):
     def check(self) -> None:
         super().check()
         check_whole(self, simulations=10, pretrain_epochs=1)
-        if self.trait and self.trait not in (
-            traits := dict.fromkeys([*TRAITS, *PARAMETERS, "ala", "fcover"])
-        ):
-            raise unknown("trait", self.trait, traits)
+        if self.trait and self.trait not in _TRAITS:
+            raise unknown("trait", self.trait, _TRAITS)
         if self.tuning not in TUNINGS:
             raise unknown("tuning", self.tuning, TUNINGS)
         if not isinstance(self.network, NetworkRegressor) and self.network not in PRETRAINABLE:
@@ -103,28 +102,26 @@ class Transfer(Trainable):
             design = with_angle(design, details["leaf_angle"])
             notes.append(f"The leaf angle was estimated from: {listing(['the spectra', *labels])}.")
         typical = parameters(design)
-        trait = hint if hint and hint in typical else "cab"
-        if trait not in typical or (hint and trait != hint and self.design is not None):
-            raise NotApplicableError(
-                f"Pretraining needs a design that varies {hint or trait}, but this one varies "
-                f"{listing(typical, 30)}. Give one of those as the trait, or another design."
-            )
+        trait = self._simulated_trait(hint, list(typical))
         if trait != hint:
             notes.append("The target matches no simulated trait, so pretraining was on chlorophyll.")
         found = pretrained(network, plan, data, design, trait)
-        model = found.model
-        if self.tuning != "none":
-            model = aligned(model, data)
-        elif not (trait == hint and same_unit(data.y, typical[trait])):
-            model = aligned(model, data)
-            notes.append(
-                f"The target is not in the unit of {trait}, so a straight line converts the answers."
-            )
+        as_it_is = self.tuning == "none" and trait == hint and same_unit(data.y, typical[trait])
+        if self.tuning == "none" and not as_it_is:
+            notes.append(f"The target is not in the unit of {trait}, so a straight line converts it.")
         details |= {"pretrained_on": trait, "simulations": len(design), "notes": notes}
-        return Lesson(model, data, pretrained=True), details | {
-            "pretraining_loss": found.loss,
-            "pretraining_held_loss": found.held_loss,
-        }
+        details |= {"pretraining_loss": found.loss, "pretraining_held_loss": found.held_loss}
+        return Lesson(found.model if as_it_is else aligned(found.model, data), data, pretrained=True), details
+
+    def _simulated_trait(self, hint: str | None, varied: list[str]) -> str:
+        """Chlorophyll stands in for a missing trait, unless the user chose both trait and design."""
+        trait = hint if hint and (hint in varied or self.design is not None) else "cab"
+        if trait not in varied:
+            raise NotApplicableError(
+                f"Pretraining needs a design that varies {trait}, but this one varies {listing(varied, 30)}. "
+                "Give one of those as the trait, or another design."
+            )
+        return trait
 
     def _design(self, data: Data) -> Design:
         if self.design is None:
