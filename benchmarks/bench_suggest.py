@@ -1,6 +1,7 @@
 """The error from 25 suggested samples, against 25 random ones and Kennard and Stone's.
 
 A third of each task is held out, the samples are chosen from the rest, and the default method learns them.
+With ten seeds the overall figure is uncertain by about 0.01, so thirty are the default.
 """
 
 import argparse
@@ -40,7 +41,7 @@ def errors(task, seed):
     return *found[:2], np.mean(found[2:])
 
 
-def run(seeds=10, reserve=False):
+def run(seeds=30, reserve=False):
     logging.disable(logging.WARNING)
     print(f"{'RMSE over that of random samples':<44} suggested  Kennard–Stone")
     ratios = []
@@ -55,6 +56,6 @@ def run(seeds=10, reserve=False):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=30)
     parser.add_argument("--reserve", action="store_true", help="the tables and targets outside tasks.csv")
     run(**vars(parser.parse_args()))

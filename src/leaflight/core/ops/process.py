@@ -37,9 +37,6 @@ class Covariance(Plain):
             total -= weight * distances(A[:, start:stop], B[:, start:stop])
         return total
 
-    def diagonal(self, A: Array) -> Array:
-        return A**2 @ self.linear - ROUNDING * self.weights.sum()
-
 
 class Process(Op):
     """A kernel expansion about ``points``, on the ``features`` of a row after ``scale``.
@@ -53,7 +50,6 @@ class Process(Op):
     points: Array
     coefficients: Array
     offset: float
-    noise: float
     squared: bool = False
     lift: float = 0.0
 
@@ -61,14 +57,6 @@ class Process(Op):
         starts = range(0, len(X), _ROWS_AT_ONCE)
         values = np.concatenate([[], *(self._expand(X[at : at + _ROWS_AT_ONCE]) for at in starts)])
         return (np.maximum(values, 0) ** 2 + self.lift if self.squared else values)[:, None]
-
-    def spread(self, X: Array) -> Array:
-        """Each row's predictive standard deviation, up to a factor that all rows share."""
-        Z = self.coordinates(X).astype(float)
-        links = np.column_stack([self.covariance(Z, self.points), np.ones(len(Z))])
-        variance = self.covariance.diagonal(Z) + self.noise - np.vecdot(links @ self._kriging, links)
-        # Squaring stretches an error in proportion to the root; the lifts keep it from vanishing at zero.
-        return np.sqrt(variance * (self(X)[:, 0] + 3 * self.lift if self.squared else 1))
 
     def coordinates(self, X: Array) -> Array:
         """Rows as the kernel sees them."""
@@ -79,13 +67,6 @@ class Process(Op):
     @cached_property
     def _slopes(self) -> Array:
         return self.coefficients @ self.points * self.covariance.linear
-
-    @cached_property
-    def _kriging(self) -> Array:
-        among = self.covariance(self.points, self.points) + self.noise * np.eye(len(self.points))
-        system = np.pad(among, (0, 1), constant_values=1)
-        system[-1, -1] = 0
-        return np.linalg.inv(system)
 
     def _expand(self, X: Array) -> Array:
         Z = self.coordinates(X)

@@ -4,6 +4,8 @@ Only means and covariances are kept, so the estimate can be solved afresh for ea
 trust in the bands where that set departs from the simulations.
 """
 
+import threading
+
 import numpy as np
 
 from leaflight.cache import cache_folder, cached, fingerprint
@@ -20,6 +22,7 @@ DISTRUST = 4.0  # times the unexplained variance of a band, taken as its noise
 RIDGE = 1e-5
 
 _recent: dict[str, "Prior"] = {}
+_lock = threading.Lock()
 
 
 class Prior(Plain):
@@ -47,11 +50,11 @@ def prior_for(bands: Bands, level: str) -> Prior | None:
         return None
     key = [RECIPE, level, bands]
     name = fingerprint([key, str(cache_folder())])
-    if (prior := _recent.get(name)) is None:
-        prior = cached("prior", key, lambda: _learn(bands, covered, level))
-        _recent.clear()
-        _recent[name] = prior
-    return prior
+    with _lock:  # folds are learned in threads, and must not each run the simulations
+        if name not in _recent:
+            _recent.clear()
+            _recent[name] = cached("prior", key, lambda: _learn(bands, covered, level))
+        return _recent[name]
 
 
 def _learn(bands: Bands, covered: Array, level: str) -> Prior:

@@ -85,7 +85,7 @@ def _fit(data: Data, prior: Prior | None, hint: str, seed: int) -> tuple[Fitted,
     gain = chance * size  # averages with the mean, as far as the spectra may say nothing
     op = Process(
         views.features, views.scale, covariance, points, gain * coefficients, gain * offset + centre,
-        float(variances[0]), squared, size**2 * (chance * found.held_out_variance + 1 - chance),
+        squared, size**2 * (chance * found.held_out_variance + 1 - chance),
     )  # fmt: skip
     simulated = float(weights @ [kernel.simulated for kernel in kernels] / weights.sum())
     details = {"weight_of_simulations": round(simulated, 2)}

@@ -11,7 +11,9 @@ from leaflight.spectra.bands import Bands
 
 NOISE = 0.1  # the variance of a lab value's error, where that of the trait is 1
 _VAGUE = 10.0  # the variance of the trait's unknown mean
-_SIMULATED, _LINEAR = 3.0, 2.0  # emphasis on kernels that gain most from a good choice
+# Factors on the kernels' usual shares: a choice gains most by spanning the broad trends.
+_LINEAR = 2
+_EMPHASIS = {"estimates": 3, "trait": 3, "reflectance": 5, "log": 3}
 _MOST_EXCHANGES = 200
 
 
@@ -21,8 +23,8 @@ def most_informative(X: Array, seen: Array, count: int, bands: Bands, level: str
     views, Z = views_of(both, Columns.of(bands), prior_for(bands, level))
     total, weights = np.zeros((len(both), len(both))), []
     for kernel in views.kernels(Z):
-        weights.append(kernel.share * (1 if kernel.emphasis is None else _LINEAR))
-        weights[-1] *= _SIMULATED if kernel.simulated else 1
+        factor = _EMPHASIS.get(kernel.name, 1) * (1 if kernel.emphasis is None else _LINEAR)
+        weights.append(factor * kernel.share)
         total += weights[-1] * unit_grams([kernel], Z)[0][0]
     covariance, new = total / sum(weights) + _VAGUE, len(X)
     known = covariance[new:, new:] + NOISE * np.eye(len(seen))
