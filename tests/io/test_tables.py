@@ -191,3 +191,8 @@ def test_a_date_merged_over_rows_belongs_to_each(tmp_path):
     frame = pd.DataFrame({"date": "2025-05-14", "plot": [1, 2], "cab": [41.5, 38]})
     frame.set_index(["date", "plot"]).to_excel(tmp_path / "lab.xlsx", merge_cells=True)
     assert read_table(tmp_path / "lab.xlsx").to_dict() == frame.to_dict()
+
+
+def test_a_first_column_of_any_name_is_the_id_unless_it_holds_measurements(save):
+    assert list(ll.read(save("a.csv", "Probe,550,800\n007,.1,.4\n12,.1,.4\n")).samples.index) == ["007", "12"]
+    assert list(ll.read(save("b.csv", "cab,550,800\n41.5,.1,.4\n38,.1,.4\n")).samples.index) == ["1", "2"]

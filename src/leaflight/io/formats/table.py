@@ -159,8 +159,9 @@ def _id_column(sheet: Sheet, places: list[int]) -> int | None:
         return 0
     for place in [*ids, *places[:1]]:
         numbers, unread = to_numbers(sheet.columns[place], sheet.mark)
-        label = place in ids or name_key(sheet.names[place]) in ("", "unnamed:0", "name", "plot", "no")
-        if (label or unread.all()) and len(set(words(sheet, place))) == len(numbers):
+        titled = place in ids or name_key(sheet.names[place]) in ("", "unnamed:0", *LABELS)
+        measured = (numbers[~unread] != np.round(numbers[~unread])).any()  # or blank
+        if (titled or not measured) and len(set(words(sheet, place))) == len(numbers):
             return place
     return None
 
