@@ -65,7 +65,7 @@ def test_imports_run_one_way():
     source, upward = ROOT / "src/leaflight", []
     for file in source.glob("*/**/*.py"):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("leaflight."):
-                if depth.get(node.module.split(".")[1], 99) < depth[file.relative_to(source).parts[0]]:
-                    upward.append(f"{file.relative_to(source)} imports {node.module}")
+            ours = isinstance(node, ast.ImportFrom) and node.module.startswith("leaflight.")
+            if ours and depth.get(node.module.split(".")[1], 99) < depth[file.relative_to(source).parts[0]]:
+                upward.append(f"{file.relative_to(source)} imports {node.module}")
     assert not upward
