@@ -87,9 +87,10 @@ def write_cube(folder, kind, height, spectra):
         "transform": rasterio.Affine(0.05, 0, 5e5, 0, -0.05, 5.2e6),
         "nodata": -9999,
     }
+    shape = {"width": WIDTH, "height": height, "count": len(NM)}
     with (
         rasterio.Env(GDAL_CACHEMAX=128 * 2**20),
-        rasterio.open(path, "w", width=WIDTH, height=height, count=len(NM), dtype="float32", **layout, **place) as cube,
+        rasterio.open(path, "w", dtype="float32", **shape, **layout, **place) as cube,
     ):  # fmt: skip
         cube.descriptions = [f"{nm:g} nm" for nm in NM]
         for top in range(0, height, 25):
@@ -134,8 +135,8 @@ def run(gigabytes=4.0, kinds=("bil",)):
                     np.testing.assert_allclose(first.read(1), second.read(1), atol=2e-3)
                 compare(f"map {gigabytes:g} GB of {kind} with {method}", seconds, "rasterio + NumPy", peer, 2)
                 print(
-                    f"    {height * WIDTH / seconds / 1e6:.2f} million pixels/s, peak {peak:.0f} MB; only reading "
-                    f"with rasterio takes {reading:.2f} s"
+                    f"    {height * WIDTH / seconds / 1e6:.2f} million pixels/s, peak {peak:.0f} MB; only "
+                    f"reading with rasterio takes {reading:.2f} s"
                 )
             cube.unlink()
 

@@ -51,7 +51,7 @@ def map_blocks(
 ) -> Generator[R, None, None]:
     """Yield ``function(item)`` in order, with at most two results per thread waiting.
 
-    Without ``scheduler`` the calls run on ``threads`` threads (default: all cores), each with one BLAS thread.
+    Without ``scheduler`` the calls run on ``threads`` threads (default: all cores), BLAS on one each.
     With the address of a Dask scheduler, ``function`` is pickled and sent once to each worker, and the items
     of a worker that dies run again on another. So the result must depend on the item alone.
     """

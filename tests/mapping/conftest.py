@@ -43,7 +43,7 @@ def scene():
 
 @pytest.fixture
 def image(tmp_path):
-    """Save rows × columns × layers as GeoTIFF or, by the name's ending, as ENVI with more ``header`` lines."""
+    """Save rows × columns × layers as GeoTIFF or, by the suffix, as ENVI with more ``header`` lines."""
 
     def save(cube, name="image.tif", nm=NM, names=None, scale=1, offset=0, header="", tags=None, **profile):
         path, kind = tmp_path / name, name.rpartition(".")[2]

@@ -20,7 +20,7 @@ from distributed import Worker
 
 async def main():
     local = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    async with Worker(sys.argv[1], nthreads=1, local_directory=sys.argv[2], silence_logs=50, **local) as worker:
+    async with Worker(sys.argv[1], nthreads=1, local_directory=sys.argv[2], **local) as worker:
         await worker.finished()
 
 asyncio.run(main())

@@ -7,7 +7,9 @@ import rasterio
 from matplotlib.image import imread
 
 import leaflight as ll
+from leaflight.io.raster import open_raster
 from leaflight.mapping.blocks import BlockMapper
+from leaflight.mapping.predictors import for_model
 
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16, "compress": "deflate"}
 
@@ -194,3 +196,14 @@ def test_swiss_wheat_against_its_field_points(data, tmp_path):
     assert done.scores["rmse"] < 1.2 and done.scores["coverage"] > 0.8
     spectra = ll.read(given[0], image_date="2022-05-19", **options)
     np.testing.assert_allclose(done.plots["lai_mean"], ll.estimate(spectra, "canopy")["lai"], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("method", "quick"), [("plsr", True), ("d1+ridge", True), ("default", True), ("knn", False)]
+)
+def test_smooth_models_take_the_quick_way(scene, image, method, quick):
+    """A fault in the quick way would otherwise only show as a slow map."""
+    model = ll.fit(scene.training, "lai", method=method, level="canopy", resample="500:900:40", folds=2)
+    raster = open_raster(image(np.round(scene.cube * 1e4 + 500).astype(np.int16), scale=1e-4, offset=-0.05))
+    for fitted in (model, ll.update(model, scene.training)):
+        assert (for_model(raster, fitted, {}, "canopy").quick is not None) == quick

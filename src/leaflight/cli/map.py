@@ -68,7 +68,7 @@ def command(
 
     done = map(
         raster, model, output, trait=trait, known=known_values(known), level=level, unit=unit, sensor=sensor,
-        scale=scale, tolerance=tolerance, where=where, traits=traits, on=on, target=target, scheduler=scheduler,
-        block_size=block_size, overwrite=overwrite, **asdict(image),
+        scale=scale, tolerance=tolerance, where=where, traits=traits, on=on, target=target,
+        scheduler=scheduler, block_size=block_size, overwrite=overwrite, **asdict(image),
     )  # fmt: skip
     log.info("Wrote %s, with a preview%s beside it.", done.path, " and a table of plots" * bool(image.plots))

@@ -38,11 +38,11 @@ def in_nm(centres: Array, widths: Array | None, names: Sequence[str] | None = No
 
 
 def band_list(given: Any) -> BandList:
-    """From a side file, numbers, ``Bands``, or text such as ``560/27,668/14,-``, ``400:900:5`` or ``B3,B4``."""
+    """From a side file, numbers, ``Bands``, or text: ``560/27,668/14,-``, ``400:900:5`` or ``B3,B4``."""
     if isinstance(given, str | os.PathLike) and os.path.isfile(given):
         if (found := side_file(given)) is None:
             raise LeaflightError(
-                f"{given} does not list bands. Give it the columns wavelength and fwhm, and a row for each layer."
+                f"{given} does not list bands. It needs the columns wavelength and fwhm, and a row a layer."
             )
         return found
     if isinstance(given, os.PathLike) or re.search(r"\.[a-z]{3,4}$", str(given)):

@@ -132,6 +132,7 @@ def plot_spectra(
     tables, values = zip(*(_of_one_image(raster, asked, pixels, options) for raster in rasters), strict=True)
     samples = pd.concat(tables)
     scans = pd.DataFrame({"file": np.repeat(list(map(os.fspath, images)), list(map(len, tables)))})
+    scans["optic"] = "canopy"
     if len(images) > 1:
         occasion = samples["date"] if "date" in samples and samples["date"].notna().all() else scans["file"]
         scans["sample"] = [f"{plot}|{when}" for plot, when in zip(samples.index, occasion, strict=True)]
@@ -143,12 +144,13 @@ def with_empty_marked(plots: Spectra, notes: list[str]) -> Spectra:
     empty = (plots.samples["n_pixels"] == 0).to_numpy()
     if empty.all():
         raise LeaflightError(
-            f"None of the {len(plots)} plots has a usable pixel. Check --buffer, --mask and --pixels, and that "
-            "they do not lie on nodata."
+            f"None of the {len(plots)} plots has a usable pixel. Check --buffer, --mask and --pixels, and "
+            "that they do not lie on nodata."
         )
     if empty.any():
+        names = listing(plots.samples.index[empty])
         notice(
-            f"{empty.sum()} of {len(plots)} plots have no usable pixel: {listing(plots.samples.index[empty])}.",
+            f"{empty.sum()} of {len(plots)} plots have no usable pixel: {names}.",
             notes,
         )
     return plots.replace(scans=plots.scans.assign(excluded=np.where(empty, "no usable pixel", "")))

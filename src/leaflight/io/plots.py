@@ -56,8 +56,8 @@ def place_plots(raster: Raster, asked: PlotOptions, options: Options) -> tuple[p
     if not seen.any():
         shrunk = f", and that --buffer {asked.buffer:g} leaves something of them" if asked.buffer else ""
         raise LeaflightError(
-            f"None of the {len(table)} features of {asked.plots} lies on {raster.storage.path}. Check that they "
-            f"belong together and state the right CRS{shrunk}."
+            f"None of the {len(table)} features of {asked.plots} lies on {raster.storage.path}. Check that "
+            f"they belong together and state the right CRS{shrunk}."
         )
     day = _image_day(raster, asked, options)
     table = _of_one_day(table, seen, day, asked, options)
@@ -78,7 +78,7 @@ def plot_keys(plots: pd.DataFrame, lab: Table | None) -> list[str]:
         return keys
     if "date" not in map(name_key, plots):
         raise LeaflightError(
-            f"{lab.source} has values of several dates ({listing(lab.frame[dates[0]].dropna().unique())}), and "
+            f"{lab.source} has several dates ({listing(lab.frame[dates[0]].dropna().unique())}), and "
             "the image does not state its own. Give it with --image-date."
         )
     if not keys:
@@ -104,7 +104,7 @@ def _image_day(raster: Raster, asked: PlotOptions, options: Options) -> pd.Times
 def _of_one_day(
     table: pd.DataFrame, seen: Any, day: pd.Timestamp | None, asked: PlotOptions, options: Options
 ) -> pd.DataFrame:
-    """Features that were measured on several dates are cut down to the image's. A sowing date is no such date."""
+    """Features that were measured on several dates are cut down to those of the image's date."""
     for name in table:
         if re.fullmatch(r"(sampl\w+|measure\w+|obs\w*)?(date(time)?|datum|fecha|日期)", name_key(name)):
             with suppress(LeaflightError):
@@ -146,8 +146,8 @@ def _by_id(table: pd.DataFrame, asked: PlotOptions, notes: list[str]) -> pd.Data
         ids = pd.Series(texts(table[column])).replace("", "a blank")
         raise LeaflightError(
             f"In {asked.plots}, {column} does not tell the features apart: it has "
-            f"{listing(ids[ids.duplicated() | (ids == 'a blank')].unique())} more than once or missing. Choose "
-            "another --plot-id, or merge the parts of a plot into one feature."
+            f"{listing(ids[ids.duplicated() | (ids == 'a blank')].unique())} more than once or missing. "
+            "Choose another --plot-id, or merge the parts of a plot into one feature."
         )
     index = pd.Index(texts(table[column]) if column else (table.index + 1).astype(str), name="id")
     clashing = [name for name in table if name_key(name) == "id"]

@@ -54,7 +54,7 @@ def read_features(path: PathArg, layer: str | None = None) -> tuple[pd.DataFrame
 
 
 def on_grid(shapes: Array, crs: CRS | None, grid: dict[str, Any], buffer: float, notes: list[str]) -> Array:
-    """Shapes in an image's columns and rows. ``buffer`` metres come off polygons, and give points a radius."""
+    """Shapes in an image's columns and rows. ``buffer`` metres come off polygons and give points a radius."""
     if "transform" not in grid:
         raise LeaflightError(
             "The image has control points but no grid, so plots cannot be placed. Warp it first."

@@ -147,6 +147,7 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
             stored, shown = storage.read(windows[at], layers), storage.shown(windows[at])
             size += stored.nbytes
             values, fill = _measured(stored if shown is None else stored[shown], nodata)
+            del stored  # a tile can take hundreds of MB
             codes |= fill
             parts.append(values)
             found += len(values)
@@ -166,7 +167,7 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
 
 
 def _measured(stored: Array, nodata: float | None) -> tuple[Array, set[float]]:
-    """Some of the pixels that are no fill, and the undeclared fill values. A class layer may differ from these."""
+    """Some pixels that are no fill, and the undeclared fill values, which a class layer need not share."""
     stored = stored[:: len(stored) // 4099 + 1]
     with np.errstate(over="ignore"):
         blank = np.isnan(stored) | (stored == (np.nan if nodata is None else nodata))

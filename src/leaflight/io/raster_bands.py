@@ -21,7 +21,7 @@ _FEW_BANDS, _WIDEST_FILTER_NM = 16, 40  # a camera's few filters are narrower th
 # The bands that a stack lacks, by its number of layers: those of level 2A, and those at 10 and 20 m.
 _SENTINEL_LACKS = {12: ("B10",), 10: ("B1", "B9", "B10")}
 _HOW = (
-    "Name the sensor (--sensor sentinel2a), list the layers' centres in nm (--wavelengths 475/32,560/27,...), "
+    "Name the sensor (--sensor sentinel2a), list the layers in nm (--wavelengths 475/32,560/27,...), "
     "or give a file with a centre and a width for each layer (--wavelengths bands.csv)."
 )
 
@@ -57,8 +57,8 @@ def find_layers(
     alpha = np.array([kind.name == "alpha" for kind in dataset.colorinterp])
     if stated is not None and len(stated.centres) not in (dataset.count, (~alpha).sum()):
         raise LeaflightError(
-            f"Got {len(stated.centres)} wavelengths for the {dataset.count} layers of {dataset.name}. Give one "
-            "for each layer, in the file's order, and - for a layer that is no band."
+            f"Got {len(stated.centres)} wavelengths for the {dataset.count} layers of {dataset.name}. "
+            "Give one for each layer, in the file's order, and - for a layer that is no band."
         )
     sensor = sensor or _sentinel(dataset, names, notes)
     if stated is None or np.isnan(stated.centres).all():

@@ -69,7 +69,8 @@ class Storage:
                 )
         alpha = [at for at, kind in enumerate(dataset.colorinterp) if kind.name == "alpha"]
         masked = any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[0])
-        interleave = dataset.interleaving.name if dataset.interleaving else "band"
+        # GDAL unpacks compressed pixels into bands.
+        interleave = dataset.interleaving.name if dataset.interleaving and not dataset.compression else "band"
         rows, columns = dataset.block_shapes[0]
         unit = (rows if dataset.compression or columns < dataset.width else 1, columns)
         return cls(
@@ -185,7 +186,7 @@ class Storage:
 
 
 def _flat(dataset: Any) -> tuple[int | None, Any]:
-    """The first byte and the byte order of an ENVI cube, or of a GeoTIFF whose strips lie unpacked in order."""
+    """The first byte and byte order of an ENVI cube, or of a GeoTIFF with uncompressed strips in order."""
     header = {key.casefold(): text for key, text in dataset.tags(ns="ENVI").items()}
     if not os.path.isfile(dataset.name) or {"file_compression", "major_frame_offsets"} & header.keys():
         return None, "="

@@ -1,4 +1,4 @@
-"""From an image's stored numbers to reflectance: each scale and offset once, and only if the result is plausible."""
+"""From an image's stored numbers to plausible reflectance, with each scale and offset applied once."""
 
 import re
 from typing import Any
@@ -60,7 +60,7 @@ def _guessed(
     whole = np.dtype(dataset.dtypes[0]).kind in "iu"
     if whole and peak <= 255:
         raise LeaflightError(
-            f"{dataset.name} holds whole numbers of about {peak:.0f}, like a photograph, and states no scale. "
+            f"{dataset.name} holds whole numbers of about {peak:.0f}, like a photograph, and no scale. "
             f"It takes calibrated reflectance. {_FIX}"
         )
     gain = 1.0 if peak <= 1.5 else 0.01 if peak <= 150 else 1e-4
@@ -78,14 +78,14 @@ def _guessed(
 
 
 def _sentinel_offset(dataset: Any, bands: Bands, values: Array, notes: list[str]) -> float:
-    """Tags outlive the conversions that remove the offset, so the pixels decide: with it, none is below 0.1."""
+    """Tags outlive conversions that remove the offset, so the pixels decide: with it, none is below 0.1."""
     if np.percentile(values[:, bands.centres < 1300].min(axis=1, initial=1), 1) < 0.09:
         return 0.0
     red_and_nir = cover_bands(bands)
     leafy = red_and_nir is not None and np.percentile(np.diff(values[:, red_and_nir]), 98) > 0.25
     if not leafy and not re.search(r"ADD_OFFSET\w*': '-1000|BASELINE': '0[4-9]", str(dataset.tags())):
         raise LeaflightError(
-            f"Cannot tell whether {dataset.name} still holds the 0.1 that Sentinel-2 products add since January "
+            f"Cannot tell whether {dataset.name} still holds the 0.1 that Sentinel-2 products add since "
             "2022: it has neither dark pixels nor dense plants. Pass --offset -0.1 if so, or else --offset 0."
         )
     notice("Took off Sentinel-2's offset of 0.1, since no pixel is darker. --offset 0 keeps it.", notes)

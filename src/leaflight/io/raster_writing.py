@@ -16,8 +16,8 @@ from leaflight.parallel import cores
 from leaflight.plain import Array
 
 _FORMAT = {
-    "driver": "GTiff", "dtype": "float32", "nodata": np.nan, "tiled": True, "blockxsize": TILE, "blockysize": TILE,
-    "compress": "deflate", "zlevel": 1, "interleave": "band", "bigtiff": "if_safer",
+    "driver": "GTiff", "dtype": "float32", "nodata": np.nan, "interleave": "band", "bigtiff": "if_safer",
+    "tiled": True, "blockxsize": TILE, "blockysize": TILE, "compress": "deflate", "zlevel": 1,
 }  # fmt: skip
 _THUMBNAIL = 1000  # pixels along the longer side, at most
 
@@ -55,7 +55,7 @@ class MapFile:
             self.dataset.update_tags(layer, **own)
 
     def finish(self) -> Array:
-        """Close the file, read it back and give a thumbnail. GDAL does not report a write that fails on closing."""
+        """Close the file, and give a thumbnail. It is read back, since a write on closing fails silently."""
         self.dataset.close()
         digest, strips = 0, []
         with rasterio.open(self.path, num_threads=cores()) as written:

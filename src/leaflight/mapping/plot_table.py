@@ -53,7 +53,7 @@ class Plots:
         return cls(plots, Tally.of(predictor.raster, zones, asked.mask, pixels, options.notes))
 
     def table(self, predictor: Predictor, totals: Array, notes: list[str]) -> pd.DataFrame:
-        """The prediction from each plot's mean spectrum, the mean and spread of its pixels, and its columns."""
+        """Per plot: the prediction from its mean spectrum, its pixels' mean and spread, and its columns."""
         counts, means, others = self.tally.means(totals)
         name, index = predictor.name, self.labelled.samples.index
         known, values, squares, outside = others.T

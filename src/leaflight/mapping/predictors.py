@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from leaflight.core.ops.basic import Beside, Chain, Op, can_doubt
-from leaflight.core.ops.process import Process
+from leaflight.core.ops.basic import Affine
 from leaflight.errors import LeaflightError, listing, unknown
 from leaflight.io.raster import Raster
+from leaflight.mapping.fusing import fused
 from leaflight.model.covariates import with_covariates
 from leaflight.model.fitted import Model, Prediction, beside_samples
 from leaflight.plain import Array
@@ -26,7 +26,8 @@ from leaflight.spectra.jumps import USUAL_JOINS, joins_in_reach
 if TYPE_CHECKING:
     from leaflight.model.estimate import Estimator
 
-_SINGLE_TOLERANCE = 1e-4  # of the interval's half-width: how far float32 may move a sampled pixel
+# How far float32 may move a sampled pixel: shares of the interval's half-width and of the largest value.
+_OF_INTERVAL, _OF_VALUE = 1e-4, 1e-5
 _JOIN_NM = 30  # the repair of a jump looks so far to each side
 
 
@@ -66,70 +67,29 @@ class Predictor:
 
 @dataclass(frozen=True)
 class ModelPredictor(Predictor):
-    """``predict``'s own steps, or for speed in float32 with the resampling as one ``matrix``."""
+    """``predict``'s own steps, or the ``quick`` model that does the same to stored numbers."""
 
     model: Model
     known: dict[str, Any]
     covariates: Array
-    single: bool = False
-    matrix: Array | None = None
+    quick: Model | None = None
 
     @property
     def width(self) -> int:
-        return max(len(self.source), len(self.model.bands))
+        return len(self.raster.bands) if self.quick else max(len(self.source), len(self.model.bands))
 
     def __call__(self, stored: Array) -> Prediction:
-        if self.single:
-            X = self.raster.reflectance(stored, np.float32)
-            X = X if self.matrix is None else X @ self.matrix
-        else:
-            convert = _converter(self.model.cleaning, self.source)
-            X = convert(self._at_source(self.raster.reflectance(stored), 0))
-        if len(self.covariates):
-            X = np.hstack([X, np.tile(self.covariates.astype(X.dtype), (len(X), 1))])
-        return self.model.apply(X)
+        if self.quick:
+            return self.quick.apply(stored.astype(np.float32, copy=False))
+        convert = _converter(self.model.cleaning, self.source)
+        X = convert(self._at_source(self.raster.reflectance(stored), 0))
+        return self.model.apply(np.hstack([X, np.tile(self.covariates, (len(X), 1))]) if self.known else X)
 
     def of_plots(self, means: Array, plots: Spectra) -> pd.DataFrame:
         samples = plots.samples.assign(**self.known)
         spectra = Spectra(self._at_source(means, np.nan), self.source, samples, plots.scans)
         return self.model.predict_cleaned(self.model.cleaning.apply(spectra)).assign(
             interval_tested=lambda table: table["interval_tested"] & self.tested
-        )
-
-
-@dataclass(frozen=True)
-class LinearPredictor(ModelPredictor):
-    """The scale, the resampling, a linear model and the domain's projection, as one product."""
-
-    weights: Any = None  # the value, then the domain's scores × bands
-    offsets: Any = None
-
-    @property
-    def width(self) -> int:
-        return len(self.raster.bands)
-
-    def __call__(self, stored: Array) -> Prediction:
-        scores = self.weights @ stored.astype(np.float32, copy=False).T
-        scores += self.offsets[:, None]
-        domain, squares = self.model.domain, []
-        for centre in domain.centres:
-            shift = (centre - domain.centres[0]).astype(np.float32)
-            away = scores[1:] - shift[:, None] if shift.any() else scores[1:]
-            squares.append(np.einsum("ij,ij->j", away, away))
-        floor, reach = 0 if self.model.nonnegative else -np.inf, float(self.model.widest)
-        value = np.maximum(scores[0], floor)
-        inside = np.min(squares, axis=0) <= domain.limit**2
-        return Prediction(value, np.maximum(value - reach, floor), value + reach, inside)
-
-    @classmethod
-    def fusing(cls, plain: ModelPredictor, matrix: Array, weights: Array, offset: float) -> Self:
-        domain, count = plain.model.domain, len(plain.model.bands)
-        joint = matrix @ np.column_stack([weights[:count], domain.projection])
-        constant = np.r_[offset + plain.covariates @ weights[count:], -domain.centres[0]]
-        return cls(
-            **vars(plain),
-            weights=np.ascontiguousarray(joint.T * plain.raster.gains, np.float32),
-            offsets=(plain.raster.offsets @ joint + constant).astype(np.float32),
         )
 
 
@@ -158,9 +118,9 @@ def for_model(raster: Raster, model: Model, known: Mapping[str, Any], level: str
     """The fastest way to apply a model that agrees with ``predict`` on a sample of the pixels."""
     if model.level != level:
         raise LeaflightError(
-            f"The model was fitted to {model.level} spectra, but the image shows {level} spectra, which differ "
-            "too much. Fit it to such scans (fit --bands-like IMAGE) or to the image's plots (fit IMAGE --plots), "
-            f"or use --estimate. If the pixels really are of a {model.level}, pass --level {model.level}."
+            f"The model was fitted to {model.level} spectra, but the image shows {level} spectra, which "
+            "differ too much. Fit it to such scans (fit --bands-like IMAGE) or to its plots (fit IMAGE "
+            f"--plots), or use --estimate. If a pixel is of a {model.level}, pass --level {model.level}."
         )
     source, nm = raster.bands, raster.bands.centres
     matrix = _converter(model.cleaning, source)(np.eye(len(source)), False)
@@ -176,14 +136,7 @@ def for_model(raster: Raster, model: Model, known: Mapping[str, Any], level: str
         raster.take(needed), source, needed, model.target, _unit(model.target), model.trait, model.method,
         model.tested_on(source), model, known, covariates,
     )  # fmt: skip
-    quick = None if len(joins) else _quicker(plain, matrix)
-    if quick is not None:
-        pixels = plain.raster.sample[:: len(raster.sample) // 256 + 1]
-        with np.errstate(all="ignore"):
-            error = np.abs(quick(pixels).value - plain(pixels).value).max()
-        if error <= _SINGLE_TOLERANCE * model.half_width:
-            return quick
-    return plain
+    return plain if len(joins) else _quickest(plain, matrix)
 
 
 def for_estimate(
@@ -205,8 +158,8 @@ def for_estimate(
     kept = np.isin(source.centres, found.bands.centres)
     needed = _with_cover(kept, source)
     return EstimatePredictor(
-        raster.take(needed), source, needed, trait, found.units[trait], trait, "estimate from simulations", False,
-        found, kept[needed],
+        raster.take(needed), source, needed, trait, found.units[trait], trait, "estimate from simulations",
+        False, found, kept[needed],
     )  # fmt: skip
 
 
@@ -215,20 +168,18 @@ def _converter(cleaning: Cleaning, source: Bands) -> Callable[..., Array]:
     return cleaning.onto_bands(source)
 
 
-def _quicker(plain: ModelPredictor, matrix: Array) -> ModelPredictor | None:
-    """Trees and neighbours jump where inputs are rounded, so only lines and the default method use float32."""
-    op = plain.model.op
-    line = None if can_doubt(op) else op.linear(matrix.shape[1] + len(plain.covariates))
-    if line is not None:
-        return LinearPredictor.fusing(plain, matrix, line.weights[:, 0], line.offset[0])
-    if not _has_process(op):
-        return None
-    same = matrix.shape[0] == matrix.shape[1] and (matrix == np.eye(len(matrix))).all()
-    return replace(plain, single=True, matrix=None if same else matrix.astype(np.float32))
-
-
-def _has_process(op: Op) -> bool:
-    return any(map(_has_process, op.ops)) if isinstance(op, Chain | Beside) else isinstance(op, Process)
+def _quickest(plain: ModelPredictor, resampling: Array) -> ModelPredictor:
+    raster = plain.raster
+    weights = np.pad(raster.gains[:, None] * resampling, ((0, 0), (0, len(plain.covariates))))
+    front = Affine(weights, np.r_[raster.offsets @ resampling, plain.covariates])
+    quick = replace(plain, quick=fused(plain.model, front, raster.bands))
+    if quick.quick is None:
+        return plain
+    pixels = raster.sample[:: len(raster.sample) // 256 + 1]
+    with np.errstate(all="ignore"):
+        exact, rounded = plain(pixels).value, quick(pixels).value
+    allowed = _OF_INTERVAL * plain.model.half_width + _OF_VALUE * np.abs(exact).max()
+    return quick if np.abs(rounded - exact).max() <= allowed else plain
 
 
 def _with_cover(needed: Array, bands: Bands) -> Array:
@@ -244,7 +195,7 @@ def _covariates(model: Model, known: Mapping[str, Any]) -> dict[str, Any]:
     given = {names[name_key(name)]: value for name, value in known.items()}
     if lacking := [name for name in names.values() if name not in given]:
         raise LeaflightError(
-            f"The model also takes {listing(lacking)}. Give one value for the image, as in --known {lacking[0]}=..."
+            f"The model also takes {listing(lacking)}. Give the image's, as in --known {lacking[0]}=..."
         )
     return given
 

@@ -10,7 +10,7 @@ from leaflight.mapping.blocks import OUTSIDE, SHADOW, SOIL
 from leaflight.plain import Array
 from leaflight.report.style import new_figure, styled
 
-# Drawn over the values, in this order.
+# Drawn over the values; the later hides the earlier.
 _VEILS = {
     OUTSIDE: ("out of domain", "#ff9ec4", 0.55),
     SOIL: ("soil", "#cbb89d", 1),
@@ -35,7 +35,7 @@ def save_preview(path: Path, layers: Array, title: str, label: str, aspect: floa
     )
     picture, handles = scale.to_rgba(np.ma.masked_invalid(value), bytes=True), []
     for bit, (name, colour, opacity) in _VEILS.items():
-        if (where := (flag & bit) > 0).any():
+        if (where := flag // bit == 1).any():
             picture[where] = (1 - opacity) * picture[where] + opacity * 255 * np.array(to_rgba(colour))
             handles.append(Patch(color=colour, label=name))
 

@@ -185,8 +185,8 @@ class _Job:
         elif not self.predictor.tested:
             intervals = "90%, untested on this sensor"
             notice(
-                "The intervals are untested on this sensor. Score them with --plots and --traits; update can then "
-                "correct a model.",
+                "The intervals are untested on this sensor. Score them with --plots and --traits; update can "
+                "then correct a model.",
                 self.notes,
             )
         about = {"trait": name, "method": self.predictor.method, "intervals": intervals, "flags": _LEGEND}

@@ -28,6 +28,6 @@ def soil_and_shadow(red: Array, nir: Array) -> tuple[Array, Array]:
 
 
 def pixels_for(name: str, trait: str | None = None) -> str:
-    """``vegetation`` for a trait per area or mass of leaf; otherwise ``all``, since soil is part of the ground."""
+    """``vegetation`` for a trait per area or mass of leaf; otherwise ``all``, soil included."""
     words = " ".join(re.findall(r"[a-z]+|%", (trait or name).casefold()))
     return "vegetation" if re.search(_PER_LEAF, words) and not re.search(_PER_GROUND, words) else "all"

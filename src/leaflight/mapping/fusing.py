@@ -1,0 +1,119 @@
+"""A model rewritten to take an image's stored numbers in float32.
+
+Scaling and resampling are linear, and so is the first step of a linear model, of the default method and of
+the domain check. Multiplied out, they cost one pass over the pixels.
+"""
+
+from dataclasses import fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from leaflight.core.ops.basic import Affine, Beside, Chain, Op, can_doubt
+from leaflight.core.ops.process import ROUNDING, Process
+from leaflight.core.ops.views import Estimates, Shapes
+from leaflight.model.fitted import Model
+from leaflight.plain import Array
+from leaflight.spectra.bands import Bands
+
+_OUTPUTS_AT_ONCE = 12
+
+
+class BandedProduct(Op):
+    """An affine map in runs of outputs, each of which reads only the inputs that it weighs."""
+
+    starts: tuple[int, ...]
+    weights: tuple[Array, ...]  # outputs × inputs
+    offset: Array
+
+    @classmethod
+    def of(cls, line: Affine) -> "BandedProduct":
+        starts, weights = [], []
+        for at in range(0, line.weights.shape[1], _OUTPUTS_AT_ONCE):
+            run = line.weights[:, at : at + _OUTPUTS_AT_ONCE]
+            used = np.flatnonzero(run.any(axis=1))
+            start, stop = (used[0], used[-1] + 1) if len(used) else (0, 1)
+            starts.append(int(start))
+            weights.append(np.ascontiguousarray(run[start:stop].T, np.float32))
+        return cls(tuple(starts), tuple(weights), line.offset.astype(np.float32))
+
+    def __call__(self, X: Array) -> Array:
+        out = np.empty((len(self.offset), len(X)), np.float32)
+        for number, (start, run) in enumerate(zip(self.starts, self.weights, strict=True)):
+            rows = out[number * _OUTPUTS_AT_ONCE :][: len(run)]
+            np.matmul(run, X.T[start : start + run.shape[1]], out=rows)
+        if self.offset.any():
+            out += self.offset[:, None]
+        return out.T
+
+
+class BesideByColumn(Beside):
+    """Its output lies column by column in memory, as its parts' mostly do, so that nothing is transposed."""
+
+    def __call__(self, X: Array) -> Array:
+        return np.hstack([np.asfortranarray(op(X)) for op in self.ops])
+
+
+class BlockProcess(Process):
+    """``Process`` for many rows: all in float32, with the squared lengths inside the matrix products."""
+
+    @cached_property
+    def _terms(self) -> list[tuple[slice, Array, Array]]:
+        """For each distance: its coordinates, what takes [Z, |Z|², 1] to its square, and its coefficients."""
+        terms = []
+        for (start, stop), weight in zip(self.covariance.spans, self.covariance.weights, strict=True):
+            points = self.points[:, start:stop]
+            squares = np.column_stack(
+                [-2 * points, np.ones(len(points)), np.sum(points**2, axis=1) + ROUNDING**2]
+            )
+            terms.append(
+                (slice(start, stop), squares.astype("f4"), (weight * self.coefficients).astype("f4"))
+            )
+        return terms
+
+    def _expand(self, X: Array) -> Array:
+        Z = self.coordinates(X).T
+        total = self._slopes.astype(np.float32) @ Z + self.offset
+        for span, to_squares, coefficients in self._terms:
+            lengths = np.einsum("ij,ij->j", Z[span], Z[span])
+            squares = to_squares @ np.vstack([Z[span], lengths, np.ones_like(lengths)])
+            total -= coefficients @ np.sqrt(np.abs(squares, out=squares), out=squares)
+        return total
+
+
+def fused(model: Model, front: Affine, bands: Bands) -> Model | None:
+    """The model that applies ``front``, from values at ``bands`` to its own input, and then ``model``.
+
+    None for trees, neighbours and the like, which jump where their inputs are rounded.
+    """
+    op = None if can_doubt(model.op) else _after(front, model.op)
+    if op is None:
+        return None
+    count, domain = len(model.bands), model.domain
+    domain = replace(
+        domain,
+        projection=(front.weights[:, :count] @ domain.projection).astype(np.float32),
+        centres=domain.centres - front.offset[:count] @ domain.projection,
+    )
+    return replace(model, op=op, domain=domain, cleaning=replace(model.cleaning, bands=bands), covariates=())
+
+
+def _after(front: Affine, op: Op) -> Op | None:
+    if (line := op.linear(len(front.offset))) is not None:
+        return BandedProduct.of(Affine(front.weights @ line.weights, line(front.offset)))
+    if isinstance(op, Beside):
+        parts = [new for part in op.ops if (new := _after(front, part))]
+        return BesideByColumn(tuple(parts)) if len(parts) == len(op.ops) else None
+    if isinstance(op, Chain):
+        first, *rest = op.ops
+        if (line := first.linear(len(front.offset))) is not None:
+            return _after(Affine(front.weights @ line.weights, line(front.offset)), Chain(tuple(rest)))
+        head = _after(front, first)
+        return Chain((head, *rest)) if head and all(isinstance(part, Affine) for part in rest) else None
+    if isinstance(op, Shapes | Estimates) and (bins := _after(front, op.bins)):
+        return replace(op, bins=bins)  # type: ignore[arg-type]
+    if isinstance(op, Process) and (features := _after(front, op.features)):
+        return BlockProcess(
+            **{field.name: getattr(op, field.name) for field in fields(op)} | {"features": features}
+        )
+    return None
