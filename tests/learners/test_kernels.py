@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import gaussian_process, model_selection, neighbors, svm
 from sklearn.preprocessing import scale
+from sklearn.utils.estimator_checks import check_estimator
 
 from leaflight.core.folds import splits
 from leaflight.errors import LeaflightError
@@ -76,3 +77,8 @@ def test_a_constant_target_is_predicted(learner):
 def test_an_unknown_kernel_is_named():
     with pytest.raises(LeaflightError, match="Did you mean 'rbf'"):
         SVR(kernel="rfb").fit(X, y)
+
+
+@pytest.mark.parametrize("learner", [SVR(C=10, gamma="scale"), KNN()], ids=["svr", "knn"])
+def test_they_are_scikit_learn_regressors(learner):
+    check_estimator(learner, on_skip=None)

@@ -15,7 +15,7 @@ from leaflight.spectra.bands import segments
 
 _REGIONS = 24
 _REGION_ROWS = 32
-_SHAP_ROWS = 200
+_SHAP_ROWS = 100
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from leaflight.io.writing import write_table
 from leaflight.lazy import resolve
 from leaflight.notices import notice
 from leaflight.outputs import PathArg, check_output, whole_folder
+from leaflight.parallel import one_blas_thread
 from leaflight.plain import Array
 from leaflight.report import figures, wording
 from leaflight.report.model_report import shown_scores
@@ -32,7 +33,7 @@ def write_study(
     study: Study, folder: PathArg, overwrite: bool = False, inputs: Iterable[PathArg] = ()
 ) -> None:
     folder = check_output(folder, overwrite, folder=True)
-    with whole_folder(folder, inputs, _listed(folder)) as staging, styled():
+    with whole_folder(folder, inputs, _listed(folder)) as staging, styled(), one_blas_thread():
         study.model.save(staging / "model.leaflight")
         # A user may have edited and run this very file, and an input is never replaced.
         if (

@@ -18,6 +18,7 @@ from leaflight.model.methods import Method
 from leaflight.model.score_rows import verdict_of
 from leaflight.model.training import Training
 from leaflight.notices import log, notice
+from leaflight.parallel import one_blas_thread
 from leaflight.plain import Array
 from leaflight.spectra.data import Spectra
 from leaflight.studies.cells import Bench, Run
@@ -31,6 +32,7 @@ from leaflight.studies.samples import NO_GROUPS, Plan, plan_splits, prepare_for,
 Comparisons = dict[str, list[Contender]]
 
 
+@one_blas_thread()
 def study(
     name: str | Path | Loaded,
     spectra: Spectra,

@@ -64,7 +64,10 @@ class KernelExpansion(Op):
 
 
 class Neighbours(Op):
-    """The mean of ``values`` over the ``count`` nearest ``samples``, by a metric named in ``DISTANCES``."""
+    """The mean of ``values`` over the ``count`` nearest ``samples``, and any that tie with the last.
+
+    ``metric`` is named in ``DISTANCES``.
+    """
 
     metric: str
     count: int
@@ -74,7 +77,8 @@ class Neighbours(Op):
     def __call__(self, X: Array) -> Array:
         def predict(block: Array) -> Array:
             distances = DISTANCES[self.metric](block, self.samples)
-            nearest = np.argpartition(distances, self.count - 1, axis=1)[:, : self.count]
-            return np.where(np.isnan(distances[:, 0]), np.nan, self.values[nearest].mean(axis=1))
+            near = distances <= np.partition(distances, self.count - 1, axis=1)[:, self.count - 1, None]
+            total, count = (near @ np.c_[self.values, np.ones(len(self.values))]).T
+            return total / np.where(count, count, np.nan)
 
         return _by_blocks(predict, X, len(self.samples))
