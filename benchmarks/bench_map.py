@@ -104,14 +104,14 @@ def write_cube(folder, kind, height, spectra):
 _MEASURE = """import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
 
 
-def measure(*arguments, repeats=2):
-    """The best wall time in seconds, and the peak memory in MB (on Linux)."""
+def measure(*arguments):
+    """Wall and processor seconds, and the peak memory in MB (on Linux)."""
     line = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
-    runs = [subprocess.run(line, check=True, capture_output=True).stdout.split() for _ in range(repeats)]
-    return min(float(run[0]) for run in runs), max(float(run[1]) for run in runs)
+    return [float(number) for number in subprocess.run(line, check=True, capture_output=True).stdout.split()]
 
 
 def run(gigabytes=4.0, kinds=("bil",)):
@@ -124,19 +124,21 @@ def run(gigabytes=4.0, kinds=("bil",)):
         spectra, ours, theirs = prepare(folder), folder / "ours.tif", folder / "theirs.tif"
         for kind in kinds:
             cube = write_cube(folder, kind, height, spectra)
-            reading, _ = measure(__file__, "--script", "read", cube, theirs)
+            reading = measure(__file__, "--script", "read", cube, theirs)
             for method in ("plsr", "default"):
                 model = folder / f"{method}.leaflight"
-                seconds, peak = measure(
+                seconds, busy, peak = measure(
                     "-m", "leaflight", "map", cube, "--model", model, "-o", ours, "--overwrite"
                 )
-                peer, _ = measure(__file__, "--script", model.with_suffix(".pickle"), cube, theirs)
+                peer, peer_busy, _ = measure(__file__, "--script", model.with_suffix(".pickle"), cube, theirs)
                 with rasterio.open(ours) as first, rasterio.open(theirs) as second:
                     np.testing.assert_allclose(first.read(1), second.read(1), atol=2e-3)
                 compare(f"map {gigabytes:g} GB of {kind} with {method}", seconds, "rasterio + NumPy", peer, 2)
                 print(
-                    f"    {height * WIDTH / seconds / 1e6:.2f} million pixels/s, peak {peak:.0f} MB; only "
-                    f"reading with rasterio takes {reading:.2f} s"
+                    f"    {height * WIDTH / seconds / 1e6:.2f} million pixels/s in {peak:.0f} MB. Processor "
+                    f"time {busy:.1f} s against {peer_busy:.1f} s. Only reading with rasterio: "
+                    f"{reading[0]:.1f} s ({reading[1]:.1f} s of processor time)",
+                    flush=True,
                 )
             cube.unlink()
 

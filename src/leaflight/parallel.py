@@ -1,5 +1,6 @@
 """One function over many blocks in bounded memory, on all cores or on a Dask cluster."""
 
+import logging
 import os
 import pickle
 import sys
@@ -115,6 +116,9 @@ def _connect(address: str) -> Iterator[Any]:
             "--scheduler needs Dask. Install it with: pip install 'leaflight[cluster]'"
         ) from None
     from concurrent.futures import CancelledError
+
+    # Its tracebacks about a lost connection would bury our own message.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 
     try:
         client = Client(address, timeout=CONNECT_S, set_as_default=False)

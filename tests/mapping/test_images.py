@@ -156,6 +156,9 @@ def test_sentinel_offset_is_neither_missed_nor_taken_twice(scene, image):
         (counts(cube), {"tags": {"BOA_ADD_OFFSET": -1000, "PROCESSING_BASELINE": "04.00"}}),
     ):
         np.testing.assert_allclose(pixels(image(stored, nm=None, names=S2, **stated)), cube, atol=6e-5)
+    nominal, long = [490, 560, 665, 705, 740, 783, 865], [f"T32TMT_{name}_20m" for name in S2]
+    for stated in ({"nm": nominal}, {"nm": None, "names": long}):
+        np.testing.assert_allclose(pixels(image(counts(cube, add=1000), **stated)), cube, atol=6e-5)
     bare = image(counts(scene.cube[:1, :, S2_AT]), nm=None, names=S2)
     with pytest.raises(ll.LeaflightError, match="Cannot tell"):
         open_raster(bare)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import rasterio
 from matplotlib.image import imread
+from rasterio.control import GroundControlPoint
 
 import leaflight as ll
 from leaflight.io.raster import open_raster
@@ -207,3 +208,28 @@ def test_smooth_models_take_the_quick_way(scene, image, method, quick):
     raster = open_raster(image(np.round(scene.cube * 1e4 + 500).astype(np.int16), scale=1e-4, offset=-0.05))
     for fitted in (model, ll.update(model, scene.training)):
         assert (for_model(raster, fitted, {}, "canopy").quick is not None) == quick
+
+
+@pytest.mark.filterwarnings("ignore:.*(geotransform|identity)")
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"crs": None, "transform": None},
+        {"crs": "EPSG:4326", "transform": rasterio.Affine(1e-5, 2e-6, 9, 2e-6, -1e-5, 47)},
+        {"transform": None, "gcps": [GroundControlPoint(row, row**2, row, -row) for row in range(3)]},
+    ],
+)
+def test_any_kind_of_grid_is_kept(scene, image, tmp_path, place):
+    done = ll.map(path := image(scene.cube, **place), scene.lai, tmp_path / "map.tif")
+    with rasterio.open(path) as source, rasterio.open(done.path) as file:
+        assert (file.crs, file.transform, str(file.gcps[1])) == (
+            source.crs,
+            source.transform,
+            str(source.gcps[1]),
+        )
+        assert [point.x for point in file.gcps[0]] == [point.x for point in source.gcps[0]]
+
+
+def test_a_badly_calibrated_image_gets_a_warning(scene, image, tmp_path):
+    done = ll.map(image(scene.cube * 1.5 + 0.03), scene.lai, tmp_path / "map.tif")
+    assert done.shares["out of domain"] > 0.9 and any("do not trust" in note for note in done.notes)

@@ -23,7 +23,8 @@ from leaflight.spectra.cover import cover_bands, soil_and_shadow
 _CUBES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin")
 _DATE_TAG = r"(acquisition|sensing|(product_)?start)_?(date|time)+|date(_acquired)?"
 _NO_REFLECTANCE = -0.99, 100  # beyond lie only codes such as −9999 and 1e20
-_SAMPLE_PIECES, _SAMPLE_BYTES, _SAMPLE_PIXELS = 32, 2**25, 128
+_SAMPLE_PIECES, _SAMPLE_BYTES = 32, 2**25  # sampling stops at either, once it has enough pixels
+_SAMPLE_PIXELS, _SAMPLE_KEPT = 512, 2048
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def open_raster(
         storage = Storage.of(dataset)
         sample = _sample(storage, dataset.nodata, notes)
         layers = find_layers(dataset, sample, sensor, wavelengths, notes)
-        sample = sample[:, layers.positions]
+        sample = sample[:: len(sample) // _SAMPLE_KEPT + 1, layers.positions]
         # A band that only some pixels lack takes no part in judging the scale.
         sample = (
             np.where(np.isnan(sample), np.nanmedian(sample, axis=0), sample)
@@ -151,11 +152,7 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
             codes |= fill
             parts.append(values)
             found += len(values)
-            if (
-                found >= 4 * _SAMPLE_PIXELS
-                and number > 1
-                and (number >= _SAMPLE_PIECES or size > _SAMPLE_BYTES)
-            ):
+            if found >= _SAMPLE_PIXELS and number > 1 and (number >= _SAMPLE_PIECES or size > _SAMPLE_BYTES):
                 break
     finally:
         storage.close()
@@ -179,9 +176,7 @@ def _measured(stored: Array, nodata: float | None) -> tuple[Array, set[float]]:
     fill = same & ((first <= 0) | (first >= 32767))
     values = values[~fill & ~np.isnan(first)]
     values[(values <= -9999) | (values > 1e9)] = np.nan
-    return values[:: len(values) // (4 * _SAMPLE_PIXELS if len(stored) > 2048 else _SAMPLE_PIXELS) + 1], set(
-        first[fill].tolist()
-    )
+    return values[:: len(values) // _SAMPLE_PIXELS + 1], set(first[fill].tolist())
 
 
 def _date(dataset: Any) -> str | None:

@@ -17,6 +17,7 @@ from leaflight.spectra.sensors import CAMERAS, band_key, measured_responses, sen
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _UNITS = r"(nm|nanomet\w+|[µμu]m|micro\w+)(?![a-z])"
 _IN_A_NAME = rf"{_NUMBER}[\s_]*{_UNITS}", rf"(?:^|\(|wl_?|wavelength\W*)\s*{_NUMBER}\s*(?:\)|$)()"
+_SATELLITE_BAND = r"(?<![a-z0-9])b\d\d?a?(?![a-z0-9])"  # as in T32TMT_B04_10m
 _FEW_BANDS, _WIDEST_FILTER_NM = 16, 40  # a camera's few filters are narrower than the gaps between them
 # The bands that a stack lacks, by its number of layers: those of level 2A, and those at 10 and 20 m.
 _SENTINEL_LACKS = {12: ("B10",), 10: ("B1", "B9", "B10")}
@@ -139,6 +140,7 @@ def _from_sensor(dataset: Any, sensor: str, names: list[str], sample: Array, not
     bands = Bands.of_sensor(sensor)
     assert bands.names is not None
     centres = dict(zip(map(band_key, bands.names), bands.centres, strict=True))
+    names = [match[0] if (match := re.search(_SATELLITE_BAND, name, re.I)) else name for name in names]
     # "Band 1" is how programs call a layer with no name, and not Landsat's B1.
     counting = [re.sub(r"\W|_", "", name.casefold()) for name in names]
     if counting == [f"band{number + 1}" for number in range(len(names))] or not centres.keys() & {

@@ -162,7 +162,7 @@ class Storage:
 
             def read(line: int, into: Array) -> Array:
                 file.seek((self.start or 0) + int(line) * width * self.dtype.itemsize)
-                if file.readinto(into) < into.nbytes:
+                if file.readinto(into.data) < into.nbytes:
                     raise LeaflightError(f"{self.path} is cut off. Copy it again.")
                 return into if self.dtype.isnative else into.byteswap(inplace=True)
 

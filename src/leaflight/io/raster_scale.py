@@ -16,6 +16,7 @@ from leaflight.spectra.cover import cover_bands
 from leaflight.spectra.screening import reliable_bands
 
 SENTINEL_OFFSET = -0.1  # in products of processing baseline 04.00 and later
+_SENTINEL_NOMINAL = 443, 490, 560, 665, 705, 740, 783, 842, 865, 945, 1375, 1610, 2190
 _LANDSAT = 2.75e-5, -0.2  # the gain and offset of Collection 2 surface reflectance
 _FIX = "Give the stored value of reflectance 1 with --scale, and any offset in reflectance with --offset."
 
@@ -33,7 +34,7 @@ def calibration(
         gains, offsets = _guessed(dataset, bands, sample, offsets, notes)
     if offset is not None:
         offsets = np.full(len(bands), float(offset))
-    elif (bands.sensor or "").startswith("sentinel") and not offsets.any():
+    elif not offsets.any() and _is_sentinel(bands):
         offsets = offsets + _sentinel_offset(dataset, bands, sample * gains, notes)
     _refuse_implausible(dataset.name, (sample * gains + offsets)[:, reliable_bands(bands.centres)], guessed)
     return gains, offsets
@@ -75,6 +76,14 @@ def _guessed(
         offsets = np.where(np.abs(offsets) > 1, offsets * gain, offsets)
         notice(f"Going by the values, took {1 / gain:g} for reflectance 1. --scale overrides that.", notes)
     return np.full(len(bands), gain), offsets
+
+
+def _is_sentinel(bands: Bands) -> bool:
+    """By the sensor's name, or by centres that a header gives."""
+    if bands.sensor or not 4 <= len(bands) <= 13:
+        return (bands.sensor or "").startswith("sentinel")
+    theirs = np.r_[Bands.of("sentinel2a").centres, Bands.of("sentinel2b").centres, _SENTINEL_NOMINAL]
+    return bool((np.abs(bands.centres[:, None] - theirs).min(axis=1) < 1).all())
 
 
 def _sentinel_offset(dataset: Any, bands: Bands, values: Array, notes: list[str]) -> float:

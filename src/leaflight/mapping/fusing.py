@@ -113,7 +113,6 @@ def _after(front: Affine, op: Op) -> Op | None:
     if isinstance(op, Shapes | Estimates) and (bins := _after(front, op.bins)):
         return replace(op, bins=bins)  # type: ignore[arg-type]
     if isinstance(op, Process) and (features := _after(front, op.features)):
-        return BlockProcess(
-            **{field.name: getattr(op, field.name) for field in fields(op)} | {"features": features}
-        )
+        own = {field.name: getattr(op, field.name) for field in fields(op)}
+        return replace(BlockProcess(**own), features=features)
     return None

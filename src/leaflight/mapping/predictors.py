@@ -122,6 +122,7 @@ def for_model(raster: Raster, model: Model, known: Mapping[str, Any], level: str
             "differ too much. Fit it to such scans (fit --bands-like IMAGE) or to its plots (fit IMAGE "
             f"--plots), or use --estimate. If a pixel is of a {model.level}, pass --level {model.level}."
         )
+    model = replace(model)  # without its training samples, which workers need not get
     source, nm = raster.bands, raster.bands.centres
     matrix = _converter(model.cleaning, source)(np.eye(len(source)), False)
     joins = nm[joins_in_reach(nm, USUAL_JOINS, model.cleaning.dropped)]

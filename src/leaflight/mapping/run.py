@@ -19,7 +19,7 @@ from leaflight.io.raster import open_raster
 from leaflight.io.raster_blocks import gdal_settings
 from leaflight.io.raster_writing import MapFile
 from leaflight.io.writing import write_table
-from leaflight.mapping.blocks import FLAGS, PLOT_SUMS, BlockMapper
+from leaflight.mapping.blocks import FLAGS, OUTSIDE, PLOT_SUMS, BlockMapper
 from leaflight.mapping.plot_table import Plots, scores_of
 from leaflight.mapping.predictors import Predictor, for_estimate, for_model
 from leaflight.model.fitted import Model, load
@@ -171,6 +171,12 @@ class _Job:
         shares = {name: float(self.flags[(codes & bit) > 0].sum() / valid) for bit, name in FLAGS.items()}
         flagged = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
         notice(f"Mapped {valid:,} of {height * width:,} pixels. Flagged: {flagged}.", self.notes)
+        if self.flags[OUTSIDE] > self.flags[0]:
+            notice(
+                "Most sunlit plants are out of domain, so do not trust this map. Check the image's scale and "
+                "calibration, and whether the model is of this crop and stage.",
+                self.notes,
+            )
         if cover_bands(self.predictor.source) is None:
             notice("Without a red and a near-infrared band, soil and shadow are not flagged.", self.notes)
         return {"valid": valid / (height * width), **shares}
