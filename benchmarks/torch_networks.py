@@ -46,6 +46,7 @@ class Recurrent(nn.Module):
             weight_ih_l0=w["gates.w"].T, weight_hh_l0=w["state.w"].T,
             bias_ih_l0=w["gates.b"], bias_hh_l0=0 * w["gates.b"],
         )  # fmt: skip
+        self.cell.bias_hh_l0.requires_grad_(False)  # ours has one bias a gate
 
     def forward(self, X):
         return self.out(self.cell(X.reshape(len(X), self.steps, -1))[0][:, -1])
@@ -100,10 +101,10 @@ def train(job, plan):
     X, Y, held_X, held_Y = (
         torch.tensor(rows[mask]) for mask in (~job.held, job.held) for rows in (job.X, job.Y)
     )
-    weights = list(model.parameters())
+    weights = [w for w in model.parameters() if w.requires_grad]
     groups = [
-        {"params": [w for w in weights[:-2] if w.ndim > 1], "weight_decay": 2 * plan.l2},
-        {"params": [w for w in weights[:-2] if w.ndim == 1] + weights[-2:]},
+        {"params": [w for w in weights if (w.ndim > 1 and len(w) > 1) == hidden], "weight_decay": decay}
+        for hidden, decay in ((True, 2 * plan.l2), (False, 0))
     ]
     adam = torch.optim.Adam(groups, fused=True)
     loss = nn.HuberLoss(delta=plan.huber) if plan.huber else nn.MSELoss()
