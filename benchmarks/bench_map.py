@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 NM, WIDTH, PLOTS = np.arange(400, 1000, 3.0), 2000, 150
-ROWS_IN_A_WINDOW = 8  # the fastest for the script, among 2 to 256
+ROWS_IN_A_WINDOW = 32  # for the script, as fast as any from 1 to 128
 
 
 def script(job, cube, output):

@@ -102,10 +102,3 @@ def mapped(tmp_path):
             return file.read()
 
     return run
-
-
-@pytest.fixture(autouse=True)
-def quick_preview(request, monkeypatch):
-    """Drawing takes longer than all else, so only tests that use the command do it."""
-    if "cli" not in request.fixturenames:
-        monkeypatch.setattr("leaflight.mapping.preview.save_preview", lambda path, *_: path.touch())

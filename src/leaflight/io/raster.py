@@ -147,7 +147,9 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
         for number, at in enumerate(np.random.default_rng(0).permutation(len(windows)), 1):
             stored, shown = storage.read(windows[at], layers), storage.shown(windows[at])
             size += stored.nbytes
-            values, fill = _measured(stored if shown is None else stored[shown], nodata)
+            stored = stored if shown is None else stored[shown]
+            most = 257 if found >= _SAMPLE_PIXELS else 4099  # a closer look while valid pixels are scarce
+            values, fill = _measured(stored[:: len(stored) // most + 1], nodata)
             del stored  # a tile can take hundreds of MB
             codes |= fill
             parts.append(values)
@@ -165,7 +167,6 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
 
 def _measured(stored: Array, nodata: float | None) -> tuple[Array, set[float]]:
     """Some pixels that are no fill, and the undeclared fill values, which a class layer need not share."""
-    stored = stored[:: len(stored) // 4099 + 1]
     with np.errstate(over="ignore"):
         blank = np.isnan(stored) | (stored == (np.nan if nodata is None else nodata))
     values = np.where(blank, np.nan, stored.astype(float))

@@ -17,7 +17,8 @@ from leaflight.parallel import cores
 from leaflight.plain import Array
 
 TILE = 256  # of the maps that are written
-_BLOCK_BYTES, _BLOCK_PIXELS = 12 * 2**20, 2**18
+# Blocks stay in the processor's cache, except where each band is a read of its own.
+_BLOCK_BYTES, _BLOCK_PIXELS = {"pixel": 5 * 2**20, "line": 5 * 2**20, "band": 16 * 2**20}, 2**17
 _BYTES_IN_FLIGHT = 240 * 2**20  # a block is held up to three times: packed, unpacked and picked
 _CACHE_BYTES = 32 * 2**20  # every block is read once, so GDAL's usual 5% of the memory would be wasted
 _SORTED_BYTES = 2**19
@@ -87,9 +88,10 @@ class Storage:
     def windows(self, pixels: int | None = None) -> list[Window]:
         """Blocks of about so many pixels that cover the image row by row: whole strips, or whole tiles."""
         layers, height, width = self.shape
-        pixels = pixels or min(_BLOCK_BYTES // (layers * self.dtype.itemsize), _BLOCK_PIXELS)
+        size = _BLOCK_BYTES["band" if self.start is None else self.interleave]
+        pixels = pixels or min(size // (layers * self.dtype.itemsize), _BLOCK_PIXELS)
         if self.unit[1] < width:
-            rows, columns = (-(-size // TILE) * TILE for size in self.unit)
+            rows, columns = (-(-side // TILE) * TILE for side in self.unit)
             columns *= max(1, pixels // (rows * columns))
         else:
             rows, columns = self.unit[0] * max(1, pixels // (self.unit[0] * width)), width

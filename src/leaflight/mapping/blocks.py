@@ -13,7 +13,7 @@ from leaflight.plain import Array
 OUTSIDE, SOIL, SHADOW = 1, 2, 4  # a pixel's flag is the sum of those that apply
 FLAGS = {OUTSIDE: "out of domain", SOIL: "soil", SHADOW: "shadow"}
 PLOT_SUMS = 4  # pixels with a value, the values, their squares, and pixels out of domain
-_VALUES_AT_ONCE = 2**20
+_VALUES_AT_ONCE = 2**21
 
 
 class Mapped(NamedTuple):

@@ -12,39 +12,37 @@ import numpy as np
 from leaflight.core.ops.basic import Affine, Beside, Chain, Op, can_doubt
 from leaflight.core.ops.process import ROUNDING, Process
 from leaflight.core.ops.views import Estimates, Shapes
+from leaflight.evaluation.domain import Domain
 from leaflight.model.fitted import Model
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
-
-_OUTPUTS_AT_ONCE = 12
 
 
 class BandedProduct(Op):
     """An affine map in runs of outputs, each of which reads only the inputs that it weighs."""
 
     starts: tuple[int, ...]
-    weights: tuple[Array, ...]  # outputs × inputs
+    weights: tuple[Array, ...]  # inputs × outputs
     offset: Array
 
     @classmethod
-    def of(cls, line: Affine) -> "BandedProduct":
+    def of(cls, line: Affine, outputs: int = 6) -> "BandedProduct":
         starts, weights = [], []
-        for at in range(0, line.weights.shape[1], _OUTPUTS_AT_ONCE):
-            run = line.weights[:, at : at + _OUTPUTS_AT_ONCE]
+        for at in range(0, line.weights.shape[1], outputs):
+            run = line.weights[:, at : at + outputs]
             used = np.flatnonzero(run.any(axis=1))
             start, stop = (used[0], used[-1] + 1) if len(used) else (0, 1)
             starts.append(int(start))
-            weights.append(np.ascontiguousarray(run[start:stop].T, np.float32))
+            weights.append(np.ascontiguousarray(run[start:stop], np.float32))
         return cls(tuple(starts), tuple(weights), line.offset.astype(np.float32))
 
     def __call__(self, X: Array) -> Array:
-        out = np.empty((len(self.offset), len(X)), np.float32)
-        for number, (start, run) in enumerate(zip(self.starts, self.weights, strict=True)):
-            rows = out[number * _OUTPUTS_AT_ONCE :][: len(run)]
-            np.matmul(run, X.T[start : start + run.shape[1]], out=rows)
-        if self.offset.any():
-            out += self.offset[:, None]
-        return out.T
+        out = np.empty((len(X), len(self.offset)), np.float32, "C" if X.flags.c_contiguous else "F")
+        done = 0
+        for start, run in zip(self.starts, self.weights, strict=True):
+            np.matmul(X[:, start : start + len(run)], run, out=out[:, done : (done := done + run.shape[1])])
+        out = np.asfortranarray(out)  # NumPy is quickest along the pixels
+        return np.add(out, self.offset, out=out) if self.offset.any() else out
 
 
 class BesideByColumn(Beside):
@@ -81,6 +79,26 @@ class BlockProcess(Process):
         return total
 
 
+class BlockDomain(Domain):
+    """``Domain`` for many rows. Summing the bands of each bin first saves most of the products."""
+
+    bins: BandedProduct
+
+    @classmethod
+    def after(cls, front: Affine, domain: Domain) -> "BlockDomain":
+        count = len(domain.projection)
+        first = np.r_[True, ~np.isclose(np.diff(domain.projection, axis=0), 0, atol=1e-12).all(axis=1)]
+        members, projection = np.eye(first.sum())[np.cumsum(first) - 1], domain.projection[first]
+        bins = BandedProduct.of(Affine(front.weights[:, :count] @ members, np.zeros(len(projection))))
+        centres = domain.centres - front.offset[:count] @ domain.projection
+        return cls(projection.astype(np.float32), centres.astype(np.float32), domain.limit, bins)
+
+    def distance(self, values: Array) -> Array:
+        scores = self.projection.T @ self.bins(values).T
+        offsets = (scores - centre[:, None] for centre in self.centres)
+        return np.sqrt(np.min([np.einsum("ij,ij->j", away, away) for away in offsets], axis=0)) / self.limit
+
+
 def fused(model: Model, front: Affine, bands: Bands) -> Model | None:
     """The model that applies ``front``, from values at ``bands`` to its own input, and then ``model``.
 
@@ -89,12 +107,7 @@ def fused(model: Model, front: Affine, bands: Bands) -> Model | None:
     op = None if can_doubt(model.op) else _after(front, model.op)
     if op is None:
         return None
-    count, domain = len(model.bands), model.domain
-    domain = replace(
-        domain,
-        projection=(front.weights[:, :count] @ domain.projection).astype(np.float32),
-        centres=domain.centres - front.offset[:count] @ domain.projection,
-    )
+    domain = BlockDomain.after(front, model.domain)
     return replace(model, op=op, domain=domain, cleaning=replace(model.cleaning, bands=bands), covariates=())
 
 

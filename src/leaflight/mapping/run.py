@@ -22,6 +22,7 @@ from leaflight.io.writing import write_table
 from leaflight.mapping.blocks import FLAGS, OUTSIDE, PLOT_SUMS, BlockMapper
 from leaflight.mapping.plot_table import Plots, scores_of
 from leaflight.mapping.predictors import Predictor, for_estimate, for_model
+from leaflight.mapping.preview import save_preview
 from leaflight.model.fitted import Model, load
 from leaflight.notices import notice, progress
 from leaflight.outputs import PathArg, check_output, whole_file
@@ -204,8 +205,6 @@ class _Job:
         file.describe(names, [unit, unit, unit, ""], {0: about, 4: {"legend": _LEGEND}})
 
     def _preview(self, path: Path, thumbnail: Array) -> None:
-        from leaflight.mapping.preview import save_preview
-
         raster = self.predictor.raster
         title = f"{self.predictor.name} from {Path(raster.storage.path).name}"
         unit = "" if self.predictor.unit.endswith(self.predictor.name) else self.predictor.unit
