@@ -106,6 +106,7 @@ def run(names=CASES):
             seconds,
             "PyTorch, a process a core",
             spread[0],
+            case.target,
         )
 
 
