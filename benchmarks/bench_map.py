@@ -39,18 +39,28 @@ def script(job, cube, output):
         ) as result:
             for window in windows:
                 pixels = source.read(window=window).reshape(source.count, -1)
-                values = plsr(model, pixels) if "coefficients" in model else process(model, pixels.T)
+                values = np.maximum(forward(model, pixels), 0)
                 values[(pixels == source.nodata).any(axis=0)] = np.nan
                 result.write(values.reshape(window.height, -1).astype(np.float32), 1, window=window)
 
 
-def plsr(model, pixels):
-    return np.maximum(model["coefficients"] @ pixels + model["intercept"], 0)
+def forward(model, pixels):
+    """From bands × pixels in float32, as rasterio gives them."""
+    if "coefficients" in model:
+        return model["coefficients"] @ pixels + model["intercept"]
+    if "estimator" in model:
+        return model["estimator"].predict(pixels.T).ravel()
+    return model["op"](pixels.T)[:, 0]  # the default method's own NumPy code
 
 
-def process(model, X):
-    """The default method's own NumPy forward pass, on the pixels as rasterio gives them: float32."""
-    return np.maximum(model["op"](X)[:, 0], 0)
+def as_scikit_learn(line, spectra):
+    """A PLSRegression with these very coefficients."""
+    from sklearn.cross_decomposition import PLSRegression
+
+    X = spectra.values.astype(float)
+    estimator = PLSRegression(scale=False).fit(X, spectra.samples["lai"])
+    estimator.coef_, estimator.intercept_ = line[None, 1:], line[:1] + X.mean(axis=0) @ line[1:]
+    return estimator
 
 
 def prepare(folder):
@@ -66,11 +76,13 @@ def prepare(folder):
     for method in ("plsr", "default"):
         model = ll.fit(spectra.take(slice(PLOTS)), "lai", method=method, level="canopy", drop_bands="none")
         model.save(folder / f"{method}.leaflight")
-        line = model.coefficients()
-        theirs = {"op": model.op}
-        if line is not None:
-            theirs = {"intercept": float(line.iloc[0]), "coefficients": line.to_numpy(np.float32)[1:]}
-        (folder / f"{method}.pickle").write_bytes(pickle.dumps(theirs))
+        peers = {"NumPy": {"op": model.op}}
+        if method == "plsr":
+            line = model.coefficients().to_numpy()
+            peers["NumPy"] = {"intercept": float(line[0]), "coefficients": line[1:].astype(np.float32)}
+            peers["scikit-learn"] = {"estimator": as_scikit_learn(line, spectra.take(slice(PLOTS)))}
+        for name, peer in peers.items():
+            (folder / f"{method}+{name}.pickle").write_bytes(pickle.dumps(peer))
     return spectra.values
 
 
@@ -108,38 +120,40 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
 
 
-def measure(*arguments):
-    """Wall and processor seconds, and the peak memory in MB (on Linux)."""
+def measure(*arguments, repeats=1):
+    """Wall and processor seconds of the fastest run, and its peak memory in MB (on Linux)."""
     line = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
-    return [float(number) for number in subprocess.run(line, check=True, capture_output=True).stdout.split()]
+    runs = (subprocess.run(line, check=True, capture_output=True).stdout for _ in range(repeats))
+    return min([float(number) for number in run.split()] for run in runs)
 
 
-def run(gigabytes=4.0, kinds=("bil",)):
+def race(folder, cube, method, pixels):
     import rasterio
     from harness import compare
 
+    ours, theirs, repeats = folder / "ours.tif", folder / "theirs.tif", 2 if method == "plsr" else 1
+    line = "map", cube, "--model", folder / f"{method}.leaflight", "-o", ours, "--overwrite"
+    seconds, busy, peak = measure("-m", "leaflight", *line, repeats=repeats)
+    for model in sorted(folder.glob(f"{method}+*.pickle")):
+        peer, peer_busy, _ = measure(__file__, "--script", model, cube, theirs, repeats=repeats)
+        with rasterio.open(ours) as first, rasterio.open(theirs) as second:
+            np.testing.assert_allclose(first.read(1), second.read(1), atol=2e-3)
+        job = f"map {cube.stat().st_size / 1e9:.0f} GB of {cube.suffix[1:]} with {method}"
+        compare(job, seconds, model.stem.replace(f"{method}+", "rasterio + "), peer, 2)
+        print(f"    processor time {busy:.1f} s against {peer_busy:.1f} s")
+    print(f"    {pixels / seconds / 1e6:.2f} million pixels/s in {peak:.0f} MB", flush=True)
+
+
+def run(gigabytes=4.0, kinds=("bil",)):
     height = round(gigabytes * 1e9 / (WIDTH * len(NM) * 4))
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        spectra, ours, theirs = prepare(folder), folder / "ours.tif", folder / "theirs.tif"
+        spectra = prepare(folder := Path(name))
         for kind in kinds:
             cube = write_cube(folder, kind, height, spectra)
-            reading = measure(__file__, "--script", "read", cube, theirs)
+            seconds, busy, _ = measure(__file__, "--script", "read", cube, "", repeats=2)
+            print(f"only reading the {kind} with rasterio: {seconds:.1f} s, processor time {busy:.1f} s")
             for method in ("plsr", "default"):
-                model = folder / f"{method}.leaflight"
-                seconds, busy, peak = measure(
-                    "-m", "leaflight", "map", cube, "--model", model, "-o", ours, "--overwrite"
-                )
-                peer, peer_busy, _ = measure(__file__, "--script", model.with_suffix(".pickle"), cube, theirs)
-                with rasterio.open(ours) as first, rasterio.open(theirs) as second:
-                    np.testing.assert_allclose(first.read(1), second.read(1), atol=2e-3)
-                compare(f"map {gigabytes:g} GB of {kind} with {method}", seconds, "rasterio + NumPy", peer, 2)
-                print(
-                    f"    {height * WIDTH / seconds / 1e6:.2f} million pixels/s in {peak:.0f} MB. Processor "
-                    f"time {busy:.1f} s against {peer_busy:.1f} s. Only reading with rasterio: "
-                    f"{reading[0]:.1f} s ({reading[1]:.1f} s of processor time)",
-                    flush=True,
-                )
+                race(folder, cube, method, height * WIDTH)
             cube.unlink()
 
 
