@@ -109,11 +109,11 @@ def _one_class(cs: float, ss: float, co: float, so: float, azimuth: Any) -> tupl
 @helper
 def _hot_spot(lai: float, ks: float, ko: float, eta: float) -> tuple[float, float]:
     """The chance of being both sunlit and visible: its mean over depth, and its value at the soil."""
-    eta = eta if eta > 1e-9 else 1e-9
+    eta = eta if eta > 1e-7 else 1e-7  # changes nothing in float32, and spares the slower log1p
     step, shared = -math.expm1(-eta) / 20, math.sqrt(ks * ko) / eta
     depth, exponent, chance, mean = 0.0, 0.0, 1.0, 0.0
     for j in range(1, 21):
-        next_depth = -math.log1p(-j * step) / eta if j < 20 else 1.0
+        next_depth = -math.log(1 - j * step) / eta if j < 20 else 1.0
         next_exponent = -lai * (next_depth * (ks + ko) - shared * j * step)
         next_chance, fall = math.exp(next_exponent), exponent - next_exponent
         mean += (next_depth - depth) * ((chance - next_chance) / fall if fall > 1e-8 else chance)
