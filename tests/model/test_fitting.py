@@ -121,3 +121,10 @@ def test_one_id_with_two_lab_values_is_refused(trial):
     spectra = ll.Spectra(trial.values, trial.bands, trial.samples.set_axis(pd.Index(trial.column("plot"))))
     with pytest.raises(ll.LeaflightError, match="different values of cab: P0"):
         ll.fit(spectra, "cab")
+
+
+def test_a_table_in_place_of_spectra_is_refused_and_a_year_may_be_the_target(trial):
+    model = ll.fit(trial.replace(samples=trial.samples.rename(columns={"lai": "2019"})), 2019, method="plsr")
+    for call in (model.predict, model.score, lambda table: ll.update(model, table)):
+        with pytest.raises(ll.LeaflightError, match=r"ll\.read"):
+            call(trial.to_frame(samples=True))

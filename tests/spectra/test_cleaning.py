@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import leaflight as ll
+from leaflight.io.assignments import assignments_table
+from leaflight.spectra.cleaning import plan_cleaning
 from leaflight.spectra.jumps import joins_in_reach, repair_jumps
 from leaflight.spectra.level import guess_level
 
@@ -99,3 +101,20 @@ def test_clip_and_canopy_scans_of_one_sample_are_refused_by_name(data):
 )
 def test_the_level_of_real_data_is_worked_out(real, name):
     assert guess_level(real(name).values, real(name).bands) == name.split("/")[0]
+
+
+def test_assignments_handed_back_unchanged_give_the_same_cleaning():
+    rng, ids = np.random.default_rng(0), np.repeat(list("abcdef"), 4)
+    rows = LEAF + rng.normal(size=(24, len(NM))) * (0.0003 + 0.01 * np.exp((350 - NM) / 25))
+    rows[::4] = LEAF / 2 + rng.normal(size=(6, len(NM))) * 0.05 * np.exp((350 - NM) / 60)
+    table = scans(rows, ids).to_frame()
+    first = plan_cleaning(ll.read(table), "leaf")
+    assignments = assignments_table(first.per_scan(ll.read(table)))
+    second = plan_cleaning(ll.read(table, assignments=assignments), "leaf")
+    assert assignments["kept"].sum() == 18
+    assert (second.dropped, second.replicate_limit) == (first.dropped, first.replicate_limit)
+
+
+def test_plots_in_an_image_are_canopies():
+    assert plan_cleaning(scans([LEAF], ["a"])).level == "leaf"
+    assert plan_cleaning(scans([LEAF], ["a"], optic=["canopy"])).level == "canopy"

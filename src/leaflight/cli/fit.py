@@ -42,10 +42,12 @@ def command(
 
     from leaflight.model.fitting import fit
     from leaflight.report.model_report import write_report
-    from leaflight.spectra.columns import name_list
+    from leaflight.spectra.columns import name_key, name_list
 
     spectra = source.read(target, training.trait)
-    targets = [target] if target in spectra.samples else name_list(target) or [target]
+    targets = (
+        [target] if name_key(target) in map(name_key, spectra.samples) else name_list(target) or [target]
+    )
     options = training.settings() | cleaning.settings()
     models = fit(spectra, targets, method=method, compare=compare, folds=folds, seed=seed, **options)
     write_report(models if len(models) > 1 else models[targets[0]], output, overwrite, source.inputs())

@@ -44,8 +44,9 @@ def command(
     from leaflight.report.pairs import write_pairs
 
     options = training.settings() | cleaning.settings()
+    spectra = source.read(target, training.trait)
     search = pairs(
-        source.read(), target, count=count, transforms=transforms, types=types, apart=apart, folds=folds,
+        spectra, target, count=count, transforms=transforms, types=types, apart=apart, folds=folds,
         seed=seed, **options,
     )  # fmt: skip
     write_pairs(search, output, source.inputs())

@@ -13,7 +13,7 @@ from leaflight.io.block import Block, Options
 from leaflight.io.cells import texts
 from leaflight.io.dates import date_in, is_date_name, iso_dates, parse_dates, readings
 from leaflight.io.files import File
-from leaflight.io.keys import join_labels
+from leaflight.io.keys import SEPARATOR, join_labels
 from leaflight.notices import notice
 from leaflight.spectra.columns import name_key
 from leaflight.spectra.data import Spectra
@@ -59,7 +59,9 @@ def describe_scans(reads: Reads, options: Options) -> tuple[pd.DataFrame, pd.Dat
 def to_table(spectra: Spectra) -> pd.DataFrame:
     """The table that ``read`` writes. Read again, it has the same replicates and exclusions."""
     scans, samples = spectra.scans, spectra.samples
-    if not np.array_equal(pd.factorize(scans["sample"])[0], pd.factorize(samples.index)[0]):
+    regrouped = not np.array_equal(pd.factorize(scans["sample"])[0], pd.factorize(samples.index)[0])
+    # A name such as P01|2025-05-14 also tells fit which samples are one plot.
+    if regrouped or any(SEPARATOR in name for name in set(scans["sample"]) - set(samples.index)):
         samples = samples.assign(**{SAMPLE_COLUMN: scans["sample"].to_numpy()})
     if (scans["excluded"] != "").any():
         samples = samples.assign(**{EXCLUDED_COLUMN: scans["excluded"].to_numpy()})
@@ -102,6 +104,7 @@ def _named_dates(files: Sequence[File]) -> list[str]:
     folders = {}
     for folder, root in {(file.folder, file.root) for file in files}:
         names = [*reversed(folder.split("/")), folder, root]
+        names += [name.replace("_", "-") for name in names]  # in a file's name, these could be plots
         folders[folder] = next(filter(None, map(date_in, names)), "")
     return [date_in(file.id.rpartition("/")[2]) or folders[file.folder] for file in files]
 

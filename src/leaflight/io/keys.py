@@ -20,7 +20,7 @@ _EXTENSION = re.compile(rf"(?:(?:_moc|_resamp)*{_SUFFIX})+$", re.IGNORECASE)
 _GAP = "_-. "
 # ASD adds five digits, or three in old software, with nothing before them.
 COUNTERS = (
-    re.compile(r"(\d{5}|(?<=[_\-. ])\d+)$"),
+    re.compile(r"(\d{5}|(?<=[_\-. ])(?:\d+|(?:rep|scan)[_\-. ]?\d\d?)|\(\d+\))$", re.IGNORECASE),
     re.compile(r"(?<=[_\-. ])(\d+)$"),
     re.compile(r"(\d{3})$"),
 )
@@ -33,6 +33,14 @@ def loose(text: str) -> str:
     if re.fullmatch(r"\d{1,20}(\.\d{1,20})?(e[+-]?\d)?", text):
         return f"{Decimal(text).normalize():f}"
     return text
+
+
+@lru_cache(maxsize=65536)
+def plain_key(text: str) -> str:
+    """``loose``, and also one spelling for ``P1``, ``P01`` and ``p_1``. ``1-11`` and ``11-1`` stay apart."""
+    text = re.sub(r"(?<![\d.])0+(?=\d)", "", loose(text))
+    text = re.sub(r"(?<=\w)[_\- ]+(?=\w)", " ", text)
+    return re.sub(r"(?<=\D) | (?=\D)", "", text)
 
 
 def loosely(values: Array) -> Array:
@@ -66,9 +74,17 @@ def less_counter(name: str, counter: re.Pattern[str] = COUNTERS[0]) -> str:
     return counter.sub("", name).strip(_GAP)
 
 
+def tagged(path: str, key: str) -> str:
+    """The number behind a key's name or initial: for plot, 7 in ``B2_P7_00003`` or ``Plot 7/leaf``."""
+    word = re.match(r"[^\W\d_]*", key)[0]  # type: ignore[index]
+    tag = rf"(?i)(?<![^\W\d_])(?:{word}|{word[:1]})[_\- ]?(\d+)(?![^\W_])"
+    found = re.findall(tag, re.sub(r"\d{5}$", "", path)) if word else []
+    return found[0] if len(found) == 1 else ""
+
+
 def scan_number(name: str) -> float:
     """The number that ends a file's stem, or NaN."""
-    found = COUNTERS[0].search(stem(name)) or re.search(r"(\d+)\D*$", stem(name))
+    found = re.search(r"(\d{5}|(?<=[_\-. ])\d+)$", stem(name)) or re.search(r"(\d+)\D*$", stem(name))
     return float(found[1]) if found else np.nan
 
 

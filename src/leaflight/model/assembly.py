@@ -16,9 +16,10 @@ from leaflight.evaluation.intervals import Novelty, half_width
 from leaflight.evaluation.nested import floor_of
 from leaflight.evaluation.verdict import Verdict
 from leaflight.model.fitted import Model, beside_samples
-from leaflight.model.labels import columns_for, folded, labels_for
+from leaflight.model.labels import folded, labels_for
 from leaflight.model.training import Training
 from leaflight.plain import Array
+from leaflight.spectra.columns import columns_for
 
 
 def assemble(

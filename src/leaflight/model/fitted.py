@@ -15,13 +15,13 @@ from leaflight.io.values import lab_values
 from leaflight.model.checking import score_predictions
 from leaflight.model.covariates import Covariate, with_covariates
 from leaflight.model.file import read_model, write_model
-from leaflight.model.labels import columns_for, folded, labels_for
+from leaflight.model.labels import folded, labels_for
 from leaflight.notices import notice
 from leaflight.outputs import PathArg
 from leaflight.plain import Array, Plain
 from leaflight.spectra.bands import Bands
 from leaflight.spectra.cleaning import Cleaning
-from leaflight.spectra.columns import name_key
+from leaflight.spectra.columns import columns_for, name_key
 from leaflight.spectra.data import Spectra, need_spectra
 from leaflight.spectra.resampling import same_bands
 
@@ -122,9 +122,9 @@ class Model(Plain):
         self, spectra: Spectra, target: str | None = None
     ) -> tuple[pd.DataFrame, dict[str, float] | None]:
         """``predict``, and ``score`` where there are lab values in ``target`` or the model's own column."""
-        if target is None and name_key(self.target) not in map(name_key, spectra.samples):
+        if target is None and name_key(self.target) not in map(name_key, need_spectra(spectra).samples):
             return self.predict(spectra), None
-        column = str(spectra.column(target or self.target).name)
+        column = str(need_spectra(spectra).column(target or self.target).name)
         others = spectra.samples.drop(columns=[column, self.target], errors="ignore")
         spectra = spectra.replace(samples=others.assign(**{self.target: lab_values(spectra, column)}))
         samples = self.cleaning.apply(spectra)

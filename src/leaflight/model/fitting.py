@@ -1,6 +1,6 @@
 """``fit``: train a method, and score it on samples that it has never seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, overload
@@ -57,7 +57,7 @@ def fit(  # type: ignore[misc]
     level, trait : ``leaf`` or ``canopy``, and the simulated trait that the target resembles.
     drop_bands, resample : as for ``clean``.
     """
-    if not isinstance(target, str):
+    if isinstance(target, Iterable) and not isinstance(target, str):
         options = {"method": method, "compare": compare, "folds": folds, "seed": seed, **preparation}
         for name in target:
             need_spectra(spectra).column(name)
@@ -66,7 +66,7 @@ def fit(  # type: ignore[misc]
         raise LeaflightError(f"Cross-validation needs at least 2 folds, not {folds}.")
     main, others = as_method("default" if method is None else method, seed), rivals(compare, seed)
     with one_blas_thread():
-        training = prepare(spectra, target, **preparation)
+        training = prepare(spectra, str(target), **preparation)
         return fit_prepared(training, main, others, bool(others) and method is None, folds, seed)
 
 

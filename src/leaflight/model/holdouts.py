@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from leaflight.errors import LeaflightError, listing
-from leaflight.model.labels import columns_for, folded, labels_for
+from leaflight.io.keys import plain_key
+from leaflight.model.labels import labels_for
 from leaflight.notices import notice
 from leaflight.plain import Array
+from leaflight.spectra.columns import columns_for
 from leaflight.spectra.data import Spectra
 from leaflight.spectra.screening import reliable_bands
 
@@ -68,7 +70,7 @@ def by_column(spectra: Spectra, name: str, links: Array) -> Holdout:
     """Hold out each value of a column. Samples without a value form one group."""
     labels = labels_for(spectra, name)
     plain = "+" not in name and not name.endswith(":year")
-    groups = joined(folded(labels), links)
+    groups = joined(np.array([plain_key(label) for label in labels]), links)
     return Holdout(groups, str(spectra.column(name).name) if plain else name, labels)
 
 
@@ -129,9 +131,9 @@ def plan_holdouts(
 
 
 def _repeated_plots(spectra: Spectra, links: Array) -> list[Holdout]:
-    for name in columns_for("plot", spectra.samples):
+    for name in [*columns_for("plot", spectra.samples), "id"]:
         holdout = by_column(spectra, name, links)
-        labels = folded(labels_for(spectra, name))
+        labels = np.array([plain_key(label) for label in labels_for(spectra, name)])
         if len(set(labels)) < len(labels) and (labels != "").mean() > 0.5 and holdout.possible:
             return [holdout]
     return []

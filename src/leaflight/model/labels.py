@@ -1,4 +1,4 @@
-"""Plots, dates and other labels of samples: finding their columns, and one spelling for their values."""
+"""Plots, dates and other labels of samples, in one spelling."""
 
 import re
 from contextlib import suppress
@@ -7,41 +7,20 @@ import numpy as np
 import pandas as pd
 
 from leaflight.errors import LeaflightError
-from leaflight.io.dates import parse_dates
+from leaflight.io.dates import is_date_name, parse_dates
+from leaflight.io.keys import SEPARATOR, is_file_name
 from leaflight.plain import Array
-from leaflight.spectra.columns import name_key
+from leaflight.spectra.columns import columns_for, name_key
 from leaflight.spectra.data import Spectra
 
-_ID = "(id|no|nr|num|number|name|code)?"
-# Each role's column names, the likeliest first.
-ROLES = {
-    "plot": (
-        f"(plot|parzelle|parcelle|parcela|小区){_ID}",
-        f"(plant|tree|vine|pot){_ID}",
-        f"(sample|leaf){_ID}",
-        f"(subplot|quadrat|parcel|field){_ID}",
-    ),
-    "date": (
-        "(sampling|sample|scan|measurement|obs)?(date|datum|fecha|日期)",
-        "campaign|doy|dayofyear|day|das|dat",
-        "(growth)?stage",
-        "time",
-    ),
-    "season": ("year|jahr|年份?", "season"),
-    "setting": (f"(site|location|trial|experiment|crop|species|instrument){_ID}",),
-}
-
-
-def columns_for(role: str, samples: pd.DataFrame) -> list[str]:
-    """The columns whose names suggest a role."""
-    return [name for pattern in ROLES[role] for name in samples if re.fullmatch(pattern, name_key(name))]
+_TIMES = ("time", "timestamp")
 
 
 def labels_of(column: pd.Series) -> Array:
     """Text that is equal where the values mean the same: 7 and 7.0, or two spellings of a day."""
     codes, values = pd.factorize(column)
     distinct = pd.Series(values)
-    if distinct.dtype.kind != "M" and re.fullmatch(ROLES["date"][0] + "|time", name_key(column.name)):
+    if distinct.dtype.kind != "M" and (is_date_name(str(column.name)) or name_key(column.name) in _TIMES):
         with suppress(LeaflightError):  # then they are names, such as "heading"
             distinct = parse_dates(distinct)
     if distinct.dtype.kind == "M":
@@ -53,6 +32,8 @@ def labels_of(column: pd.Series) -> Array:
 
 def labels_for(spectra: Spectra, name: str) -> Array:
     """The labels of a column, of several joined as ``site+plot``, or of a column's years as ``date:year``."""
+    if name_key(name) == "id" and name not in spectra.samples:
+        return _subjects(spectra)
     if name in spectra.samples or not re.search(r"\+|:year$", name):
         return labels_of(spectra.column(name))
     if "+" in name:
@@ -60,6 +41,18 @@ def labels_for(spectra: Spectra, name: str) -> Array:
         return np.array([" ".join(row) if all(row) else "" for row in zip(*parts, strict=True)], dtype=object)
     days = labels_for(spectra, name.removesuffix(":year"))
     return np.array([day[:4] if re.fullmatch(r"\d{4}-\d\d-\d\d", day) else "" for day in days], dtype=object)
+
+
+def _subjects(spectra: Spectra) -> Array:
+    """What was measured, whenever it was: ``P01`` for the samples ``P01|2025-05-14`` and ``P01|heading``."""
+    samples = spectra.samples
+    names = [name.split(SEPARATOR) for name in samples.index]
+    for column in [*columns_for("date", samples), *columns_for("season", samples), *{"folder"} & {*samples}]:
+        for parts, occasion in zip(names, labels_of(samples[column]), strict=True):
+            if len(parts) > 1 and occasion in parts:
+                del parts[-1 - parts[::-1].index(occasion)]
+    kept = ([first, *(part for part in rest if not is_file_name(part))] for first, *rest in names)
+    return np.array([SEPARATOR.join(parts) for parts in kept], dtype=object)
 
 
 def folded(labels: Array) -> Array:

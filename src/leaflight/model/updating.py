@@ -20,7 +20,7 @@ from leaflight.model.score_rows import score_rows, verdict_of
 from leaflight.model.training import Training, check_target, labelled, usable_samples, without_covariate_gaps
 from leaflight.notices import notice
 from leaflight.spectra.columns import name_list
-from leaflight.spectra.data import Spectra
+from leaflight.spectra.data import Spectra, need_spectra
 
 LEAST_SAMPLES = 5
 _MOST_FOLDS = 30
@@ -83,7 +83,7 @@ def _typical_ratio(errors: np.ndarray, model: Model) -> float:
 def _prepare(model: Model, spectra: Spectra, target: str, group: str | None) -> Training:
     if not isinstance(model, Model):
         raise LeaflightError(f"Expected a model, as ll.fit or ll.load gives it, not {type(model).__name__}.")
-    target = str(spectra.column(target).name)
+    target = str(need_spectra(spectra).column(target).name)
     scans = model.cleaning.per_scan(without_covariate_gaps(labelled(spectra, target), model.covariates))
     samples, notes = usable_samples(scans), scans.notes
     y = lab_values(samples, target)

@@ -11,13 +11,14 @@ from leaflight.evaluation.scoring import scores_per_group
 from leaflight.io.assignments import assignments_table
 from leaflight.io.writing import write_table
 from leaflight.model.fitted import Model
-from leaflight.model.labels import columns_for, labels_for
+from leaflight.model.labels import labels_for
 from leaflight.outputs import PathArg, check_output, is_input, safe_name, whole_folder
 from leaflight.parallel import one_blas_thread
 from leaflight.plain import Array
 from leaflight.report import figures, wording
 from leaflight.report.explaining import add_importance, add_selection
 from leaflight.report.page import Page, cell
+from leaflight.spectra.columns import columns_for
 
 Tables = dict[str, pd.DataFrame | None]
 

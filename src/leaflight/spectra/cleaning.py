@@ -21,6 +21,8 @@ from leaflight.spectra.resampling import matcher
 
 DropBands = str | Sequence[tuple[float, float]] | None
 
+_LACKS = "lacks "
+
 
 class Cleaning(Plain):
     """The bands to deliver, the ranges not to be trusted, and how far a replicate may stray."""
@@ -43,7 +45,7 @@ class Cleaning(Plain):
         if lacking.any(axis=1).all():
             matcher(spectra.bands.take(np.isfinite(spectra.values[0])), self.bands)
         for row in np.flatnonzero(lacking.any(axis=1) & (reasons == "")):
-            reasons[row] = f"lacks {describe(self.bands.centres, lacking[row])}"
+            reasons[row] = f"{_LACKS}{describe(self.bands.centres, lacking[row])}"
         screening.refuse_mixed_optics(spectra, reasons == "")
         cleaned = spectra.replace(values=values, wavelengths=self.bands)
         distances = screening.replicate_distances(cleaned, reasons == "")
@@ -94,7 +96,9 @@ def plan_cleaning(
     notes: list[str] | None = None,
 ) -> Cleaning:
     """Decide how to clean these spectra and any like them. The decisions are added to ``notes``."""
+    # What only cleaning finds takes no part in planning it, so assignments that come back change nothing.
     reasons = _reasons(spectra)
+    reasons[[reason.startswith((screening.OUTLIER, _LACKS)) for reason in reasons]] = ""
     if (reasons != "").all():
         raise LeaflightError(f"None of the {len(spectra)} scans can be used: {listing(pd.unique(reasons))}.")
     usable = spectra.take(reasons == "") if (reasons != "").any() else spectra
@@ -171,6 +175,8 @@ def _level(spectra: Spectra, notes: list[str] | None) -> str:
     level, why = judge_level(spectra.values, spectra.bands)
     if (optic == "leaf").mean() > 0.5:
         level, why = "leaf", "the files name a leaf clip"
+    elif (optic == "canopy").all() and "instrument" not in spectra.samples:  # a lens may also look at a leaf
+        level, why = "canopy", "they are plots in an image"
     notice(f"Treating these as {level} spectra, because {why}. --level overrides that.", notes)
     return level
 

@@ -2,8 +2,37 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from leaflight.errors import LeaflightError, listing, unknown
+
+_ID = "(id|no|nr|num|number|name|code)?"
+_NOT_SAMPLING = "(?!.*(sow|plant|seed|emerg|analy|lab|candi|vali|update))"
+# Each role's column names, the likeliest first.
+ROLES = {
+    "plot": (
+        f"(plot|parzellen?|parcelle|parcela|小区|experimentalunit){_ID}",
+        f"(plant|tree|vine|pot){_ID}",
+        f"(sample|leaf){_ID}",
+        f"(quadrat|parcel|field|(?!.*per).+plot){_ID}",
+    ),
+    "date": (
+        "(sampling|sample|scan|measurement|obs)?(date|datum|fecha|日期)",
+        f"{_NOT_SAMPLING}.*(date|datum|fecha|日期).*",
+        "campaign|doy|dayofyear|day|das|dat|dap|timepoint",
+        "(growth)?stage|bbch|zadoks|feekes",
+        "time|timestamp",
+    ),
+    "season": ("year|jahr|年份?", "season"),
+    "setting": (f"(site|location|trial|experiment|crop|species|instrument){_ID}",),
+}
+
+
+def columns_for(role: str, columns: Iterable[Any]) -> list[str]:
+    """The columns whose names suggest a role, such as ``Plot #`` or ``Date (dd.mm.yyyy)``."""
+    bare = {name: re.sub(r"\(.*\)|\[.*\]|\W", "", name_key(name)) for name in columns}
+    found = (name for pattern in ROLES[role] for name in bare if re.fullmatch(pattern, bare[name]))
+    return list(dict.fromkeys(found))
 
 
 def name_key(name: object) -> str:
