@@ -93,3 +93,11 @@ def test_a_dated_folder_with_scans_of_many_days_is_only_a_collection(make, save)
     for day in (1, 20):
         path = save(f"export 2025-09-01/{day}.asd", make.asd(make.leaf(), time=pd.Timestamp(2025, 5, day)))
     assert ll.read(path.parent).samples["date"].tolist() == ["2025-05-01", "2025-05-20"]
+
+
+def test_earlier_results_among_the_scans_are_not_read_again(scans, save, cli):
+    folder = scans("a.asd", "b.asd")
+    assert cli("read", folder, "-o", folder / "all.csv").status == 0
+    for name in ("model.leaflight", "scores.csv", "predictions.csv"):
+        save(f"scans/out/{name}", "id,550,800\nx,0.1,0.5\n")
+    assert list(ll.read(folder).samples.index) == ["a.asd", "b.asd"]

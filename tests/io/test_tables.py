@@ -196,3 +196,35 @@ def test_a_date_merged_over_rows_belongs_to_each(tmp_path):
 def test_a_first_column_of_any_name_is_the_id_unless_it_holds_measurements(save):
     assert list(ll.read(save("a.csv", "Probe,550,800\n007,.1,.4\n12,.1,.4\n")).samples.index) == ["007", "12"]
     assert list(ll.read(save("b.csv", "cab,550,800\n41.5,.1,.4\n38,.1,.4\n")).samples.index) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1252", "Größe"),
+        ("cp1250", "Łódź żyto"),
+        ("cp1251", "Образец хлорофилл"),
+        ("cp932", "小麦サンプル"),
+    ],
+)
+def test_another_code_page_is_the_computers_own_or_is_named(save, monkeypatch, encoding, name):
+    path = save("scans.csv", f"id,550,800\n{name},0.1,0.5\nb,0.1,0.4\n".encode(encoding))
+    assert ll.read(path, encoding=encoding).samples.index[0] == name
+    monkeypatch.setattr("locale.getencoding", lambda: encoding)
+    assert ll.read(path).samples.index[0] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("text.xls", "id\t550\t800\na\t0.1\t0.5\nb\t0.2\t0.4\n"),
+        ("pasted.csv", "id,550,800\na,0.1,0.5\nid,550,800\nb,0.2,0.4\n"),
+        ("comments.csv", "# wheat, Bern, 2025\n# by JK\nid,550,800\na,0.1,0.5\nb,0.2,0.4\n"),
+        ("footer.csv", "id,550,800\na,0.1,0.5\nb,0.2,0.4\nMean,0.15,0.45\nStd. dev.,0.07,0.07\n"),
+        ("percent.csv", "id,550,800\na,10%,50%\nb,20 %,40 %\n"),
+    ],
+)
+def test_exports_with_extras(save, name, text):
+    spectra = ll.read(save(name, text))
+    assert list(spectra.samples.index) == ["a", "b"]
+    assert spectra.values.tolist() == [[0.1, 0.5], [0.2, 0.4]]

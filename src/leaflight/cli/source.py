@@ -57,6 +57,9 @@ class Source(ImageOptions):
     date_order: Annotated[
         str | None, Option(metavar="dmy|mdy", help="How to read a date such as 03/04/2025.")
     ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The code page of tables that are not Unicode: cp1250, ...")
+    ] = None
     derive: Annotated[
         list[str] | None,
         Option(metavar="COL=EQUATION(COLS)", help="Add a lab column, such as 'cab=spad_markwell(spad)'."),

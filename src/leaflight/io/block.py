@@ -29,6 +29,7 @@ class Options:
     sheets: Sequence[str] = ()
     keys: Sequence[str] = ()
     date_order: str | None = None
+    encoding: str | None = None
     notes: list[str] = field(default_factory=list)
 
 

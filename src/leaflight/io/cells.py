@@ -89,6 +89,13 @@ def to_numbers(cells: Any, mark: str = "") -> tuple[Array, Array]:
     return np.asarray(pc.if_else(good, cells, None).cast(pa.float64())), ~(good | missing)
 
 
+def without_percent(cells: Any) -> Any:
+    """Cells without their percent signs, if every number has one: beside 3.2%, 0.04 could mean 4%."""
+    if not pa.types.is_string(cells.type) or not pc.any(pc.ends_with(cells, "%")).as_py():
+        return cells
+    return cells if matching(cells, r".*\d *").any() else pc.utf8_rtrim(cells, "% ")
+
+
 def is_code(values: Array) -> Array:
     """Which values are written like a code for "missing": ±99, ±999.9, ±9999, -32768, -1.23e34."""
     nines = [float("9" * whole + "." + "9" * part) for whole in range(2, 8) for part in range(4)]

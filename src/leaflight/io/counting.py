@@ -16,6 +16,7 @@ from leaflight.io.naming import own_column
 from leaflight.io.tables import Table
 from leaflight.notices import notice
 from leaflight.plain import Array
+from leaflight.spectra.columns import columns_for
 from leaflight.spectra.data import Spectra
 from leaflight.spectra.screening import reference_scans
 
@@ -33,11 +34,12 @@ def comparable(ours: Array, theirs: pd.Series, source: str, options: Options) ->
 
 
 def counting_key(spectra: Spectra, lab: Table | None) -> list[str]:
-    """The key where the user names none: the lab's first column or a number, and the day."""
+    """The key where the user names none: the lab's plot, its first column or a number, and the day."""
     if lab is None:
         return ["folder", "sample"] if len(set(folders_of(spectra))) > 1 else ["sample"]
     dates = [name for name in lab.frame if is_date_name(name)][:1] if own_column(spectra, "date") else []
-    first = next((name for name in lab.frame if name not in dates), "sample")
+    names = [name for name in [*columns_for("plot", lab.frame), *lab.frame] if name not in dates]
+    first = next(iter(names), "sample")
     return [first] if lab.column(first).is_unique and len(set(folders_of(spectra))) == 1 else [first, *dates]
 
 

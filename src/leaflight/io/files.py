@@ -30,9 +30,16 @@ def natural(name: str) -> list[Any]:
     ]
 
 
+def _is_aside(home: str, folder: str) -> bool:
+    """Whether a folder is hidden, or holds the results of an earlier run."""
+    has = [os.path.isfile(os.path.join(home, folder, name)) for name in ("model.leaflight", "pairs.csv")]
+    results = any(has) and os.path.isfile(os.path.join(home, folder, "scores.csv"))
+    return results or folder.startswith((".", "__MACOSX"))
+
+
 def _walk(folder: str) -> Iterator[str]:
     for home, folders, names in os.walk(folder):
-        folders[:] = sorted((name for name in folders if not name.startswith((".", "__MACOSX"))), key=natural)
+        folders[:] = sorted((name for name in folders if not _is_aside(home, name)), key=natural)
         yield from (
             os.path.join(home, name)
             for name in sorted(names, key=natural)

@@ -33,7 +33,7 @@ class _Read:
 def gather(files: Sequence[File], frames: Sequence[pd.DataFrame], options: Options) -> Spectra:
     """A row per scan, as fractions."""
     reads, skipped = _read_all(files, frames, options)
-    reads = _without_stubs(reads, skipped)
+    reads = _without_exports(_without_stubs(reads, skipped), skipped)
     _report(reads, skipped, options.notes)
     sizes = [len(read.block.values) for read in reads]
     check_limit("scans", sum(sizes))
@@ -105,6 +105,19 @@ def _without_stubs(reads: list[_Read], skipped: list[tuple[str, str]]) -> list[_
             skipped.append((sharing[0].file.id, f"is cut off at {sharing[0].block.wavelengths[-1]:g} nm"))
             stubs.add(axis)
     return [read for read in reads if read.axis not in stubs or read.block.ids is not None]
+
+
+def _without_exports(reads: list[_Read], skipped: list[tuple[str, str]]) -> list[_Read]:
+    """A table that was made from the files beside it would count every scan twice."""
+    names = {read.file.id.rpartition("/")[2] for read in reads if read.block.ids is None}
+    kept = []
+    for read in reads:
+        ids = read.block.ids
+        if ids and not read.file.named and all(id.rpartition("/")[2] in names for id in ids):
+            skipped.append((read.file.id, "is a table of the other files"))
+        else:
+            kept.append(read)
+    return kept
 
 
 def _report(reads: list[_Read], skipped: list[tuple[str, str]], notes: list[str]) -> None:

@@ -15,7 +15,9 @@ HEAD_ROWS = 60  # the layout is judged from this many rows
 HEAD_CELLS = 60  # and from this many cells of each
 
 SUMMARY = re.compile(
-    r"(grand |sub)?totals?:?|(sum|summe|mean|average|avg|median|sd|stdev|min|max|合计|平均值?):?", re.I
+    r"((grand |sub)?totals?|sum|summe|mean|average|avg|median|mittelwert|moyenne|min(imum)?|max(imum)?|sd"
+    r"|(std?\.?|standard) ?(dev(iation)?|err(or)?)|合计|平均值?)[:.]?",
+    re.IGNORECASE,
 )
 _DATUM = re.compile(r"[<>≤≥~]? ?[+\-−]?[.,]?\d[\d.,:/ eE+-]*")
 _UNIT = re.compile(
@@ -68,6 +70,9 @@ def is_units(row: list[str], below: Rows) -> bool:
 def find_header(head: Rows) -> int:
     """The row of column names: the first that is about as broad as the table, below any title."""
     breadths = [_breadth(row) for row in head]
+    comments = next((place for place, row in enumerate(head) if row and row[0][:1] != "#"), 0)
+    if comments and _has_key(head[comments]):
+        breadths[:comments] = [0] * comments
     header = next(row for row, breadth in enumerate(breadths) if breadth > 0.6 * max(breadths))
     # Export details and names of column groups can be as broad as a narrow table.
     for row in range(header + 1, min(header + 8, len(head) - 1)):

@@ -11,7 +11,7 @@ from leaflight.errors import LeaflightError, listing
 from leaflight.io.block import Options
 from leaflight.io.cells import texts
 from leaflight.io.dates import is_date_name, parse_dates, readings
-from leaflight.io.keys import join_labels, loose
+from leaflight.io.keys import join_labels, plain_key
 from leaflight.io.naming import Key
 from leaflight.io.tables import Table
 from leaflight.notices import notice
@@ -29,6 +29,7 @@ def as_days(ours: Array, theirs: pd.Series, source: str, order: str | None) -> t
         not is_date_name(str(theirs.name)) and (numbers or not all(map(all, dated)))
     ):
         return None
+    sides = sides[0], sides[1].where(sides[1].str.contains(r"\d"), "")  # a remark, or a blank's row
     known = pd.Series(dtype=object)
     for side in sides:
         with suppress(LeaflightError):
@@ -81,11 +82,11 @@ def match_rows(keys: Sequence[Key], lab: Table, tolerance: float, options: Optio
 
 
 def _loose(row: Row) -> Row:
-    return tuple(map(loose, row))
+    return tuple(map(plain_key, row))
 
 
 def _pair(scans: dict[Row, None], rows: dict[Row, list[int]], lab: Table) -> dict[Row, Row]:
-    """Equal spellings first. ``007`` finds ``7`` only where neither side has both."""
+    """Equal spellings first. ``007`` finds ``7``, and ``P01`` ``P1``, only where neither side has both."""
     ours: dict[Row, list[Row]] = defaultdict(list)
     theirs: dict[Row, list[Row]] = defaultdict(list)
     for spellings, side in ((ours, scans), (theirs, rows)):

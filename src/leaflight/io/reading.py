@@ -42,7 +42,7 @@ def read(
     quantity: str | None = None, sheet: Several = None, date_order: str | None = None, derive: Several = None,
     plots: Any = None, plot_id: str | None = None, layer: str | None = None, buffer: float = 0,
     mask: Any = None, pixels: str | None = None, image_date: str | None = None, wavelengths: Any = None,
-    offset: float | None = None,
+    offset: float | None = None, encoding: str | None = None,
 ) -> Spectra:  # fmt: skip
     """A row per scan, as fractions but otherwise uncorrected, with any lab values joined.
 
@@ -62,6 +62,7 @@ def read(
     quantity : ``"reflectance"`` vouches for files that do not say what they hold.
     sheet : the sheets to read, in workbooks with several tables.
     date_order : ``"dmy"`` or ``"mdy"``, for dates such as 03/04/2025.
+    encoding : the code page of tables that are not Unicode, such as ``"cp1250"``.
     derive : lab columns to add, such as ``"cab=spad_markwell(spad)"``.
     plots : polygons or points. ``paths`` are then images, and a scan is the mean of a plot's pixels.
     plot_id, layer : the column that names a plot, and the plots' layer in a file with several.
@@ -73,6 +74,7 @@ def read(
     """
     paths, keys = _listed(paths), name_list(on)
     options = _options(sensor, scale, quantity, _listed(sheet), keys, date_order)
+    options.encoding = encoding
     if log is not None and scans_per_sample is not None:
         raise LeaflightError("Give either --log or --scans-per-sample, not both.")
     lab = None if traits is None else open_lab(traits, options)

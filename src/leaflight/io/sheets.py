@@ -18,6 +18,7 @@ import pyarrow as pa
 
 from leaflight.errors import LeaflightError
 from leaflight.io.cells import NO_NUMBER, cell_text, decimal_marks, texts, tidy
+from leaflight.io.decoding import as_utf8
 from leaflight.io.headers import band_columns
 from leaflight.io.layout import HEAD_CELLS, HEAD_ROWS, SUMMARY, Rows, find_header, is_units, separator
 from leaflight.limits import check_limit
@@ -26,14 +27,6 @@ from leaflight.plain import Array
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SHEETS = (".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", *WORKBOOKS)
 
-# Among numbers there are too few words to judge a language by, so the choice is kept to encodings that
-# their bytes alone tell apart, and next to nothing is sampled.
-_DECODING: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"],
-    "steps": 1,
-    "chunk_size": 1,
-    "threshold": 1,
-}
 _LARGE = 100_000  # bytes from which Arrow's parser repays its start
 _END = "\x1e"
 
@@ -59,16 +52,20 @@ class Sheet:
             self.rows = self.rows[keep]
 
 
-def load_sheets(source: Any) -> list[Sheet]:
+def load_sheets(source: Any, encoding: str | None = None) -> list[Sheet]:
     """Every sheet with something in it."""
     if isinstance(source, pd.DataFrame):
         return [_from_frame(source, "the DataFrame")]
     path = Path(source)
     if not path.is_file():
         raise LeaflightError(f"There is no file {path}.")
-    suffix = path.suffix.lower()
-    load = _workbook if suffix in WORKBOOKS else _parquet if suffix == ".parquet" else _text
-    if not (sheets := load(path)):
+    with path.open("rb") as file:  # lab software often calls its text .xls
+        suffix, book = path.suffix.lower(), file.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+    if book or suffix in set(WORKBOOKS) - {".xls"}:
+        sheets = _workbook(path)
+    else:
+        sheets = _parquet(path) if suffix == ".parquet" else _text(path, encoding)
+    if not sheets:
         raise LeaflightError(f"{path} is empty. Export it again.")
     return sheets
 
@@ -159,21 +156,14 @@ def _mixed(cells: Sequence[Any]) -> pa.Array:
     return pa.array(written, pa.string())
 
 
-def _text(path: Path) -> list[Sheet]:
-    from charset_normalizer import from_bytes
-
+def _text(path: Path, encoding: str | None) -> list[Sheet]:
     data = path.read_bytes()
     try:
         data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
     except (OSError, EOFError, zlib.error) as error:
         raise LeaflightError(f"{path} is damaged or cut off: {error}.") from None
     check_limit("scans", _line_count(data) - 1)
-    decoded = from_bytes(data, **_DECODING).best()
-    if decoded is None:
-        raise LeaflightError(f"{path} is not text in a known encoding. Save it as CSV UTF-8 or xlsx.")
-    encoding = decoded.encoding
-    data = data if encoding == "utf_8" else decoded.output()
-    del decoded
+    data, notes = as_utf8(data, path, encoding)
     lines = list(islice(_lines(data), HEAD_ROWS))
     if sum(map(len, lines)) > _LARGE:  # a few rows of so wide a table tell enough
         widest = max(range(len(lines)), key=lambda row: len(lines[row]) > 1000)
@@ -186,8 +176,7 @@ def _text(path: Path) -> list[Sheet]:
             return []
         sheet, start = _begin(str(path), rows, head)
         sheet.escaped = True
-        if not encoding.startswith("utf"):
-            sheet.notes.append(f"Read {path} as {encoding}. If names look garbled, save it as CSV UTF-8.")
+        sheet.notes += notes
         sheet.mark = _mark([cell for row in head[start:] for cell in row]) or {",": ".", " ": ""}.get(
             delimiter, ""
         )
@@ -277,6 +266,17 @@ def _filled(cells: Any) -> Array:
     return np.asarray(pa.compute.match_substring_regex(cells, r"[^\s\x00\x1a`]"))
 
 
+def _repeated_headers(sheet: Sheet) -> list[int]:
+    """The rows that tables pasted below each other leave."""
+    if len(sheet.names) < 2:
+        return []
+    same = [
+        np.asarray(pa.compute.equal(cells.cast(pa.string()), name).fill_null(False))
+        for name, cells in zip(sheet.names[:2], sheet.columns, strict=False)
+    ]
+    return np.flatnonzero(same[0] & same[1]).tolist()
+
+
 def _finish(sheet: Sheet, columns: list[Any], start: int) -> Sheet:
     """Add the columns, without those that are empty and unnamed, empty rows, or totals at the foot."""
     columns = columns or [pa.array([], pa.string())] * len(sheet.names)
@@ -286,6 +286,9 @@ def _finish(sheet: Sheet, columns: list[Any], start: int) -> Sheet:
     keep = np.zeros(len(sheet.rows), dtype=bool)
     for cells in sheet.columns[:HEAD_CELLS]:
         keep |= _filled(cells)
+    for row in _repeated_headers(sheet):
+        keep[row] = False
+        sheet.notes.append(f"{sheet.source}: left out row {sheet.rows[row]}, which repeats the header.")
     for row in np.flatnonzero(keep)[:1:-1]:
         words = [tidy(cell_text(cells[row].as_py())) for cells in sheet.columns[:HEAD_CELLS]]
         if not SUMMARY.fullmatch(word := next(filter(None, words), "")):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,16 +49,16 @@ def read_table(path: Any) -> pd.DataFrame:
 
 def open_table(path: Any, options: Options, suits: Callable[[Sheet], bool] = lambda sheet: True) -> Table:
     """The table in a file or DataFrame; in a workbook, on the sheet that ``suits``."""
-    sheet = choose_sheet(path, options.sheets, suits)
+    sheet = choose_sheet(path, options, suits)
     frame = to_frame(sheet, range(len(sheet.names)), options)
     for note in sheet.notes:
         notice(note, options.notes)
     return Table(frame, sheet.source, sheet.rows)
 
 
-def choose_sheet(path: Any, wanted: Sequence[str], suits: Callable[[Sheet], bool]) -> Sheet:
+def choose_sheet(path: Any, options: Options, suits: Callable[[Sheet], bool]) -> Sheet:
     """The one sheet that was asked for, or that suits and holds numbers: notes and keys are passed over."""
-    sheets = load_sheets(path)
+    sheets, wanted = load_sheets(path, options.encoding), options.sheets
     if len(sheets) > 1:
         named = [sheet for sheet in sheets if name_key(sheet.tab) in map(name_key, wanted)]
         choices = next(filter(None, ([*filter(suits, named)], [*filter(suits, sheets)], named, sheets)))

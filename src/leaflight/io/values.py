@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from leaflight.errors import LeaflightError
-from leaflight.io.cells import grouped, is_code, texts, to_numbers
+from leaflight.io.cells import grouped, is_code, texts, to_numbers, without_percent
 from leaflight.plain import Array
 from leaflight.spectra.data import Spectra
 
@@ -17,7 +17,7 @@ def lab_values(spectra: Spectra, column: str) -> Array:
     if cells.dtype.kind in "fiub":
         values, unread = cells.to_numpy(float, na_value=np.nan, copy=True), np.zeros(len(cells), dtype=bool)
     else:
-        values, unread = to_numbers(pa.array(texts(cells), pa.string()))
+        values, unread = to_numbers(without_percent(pa.array(texts(cells), pa.string())))
     used = (spectra.scans["excluded"] == "").to_numpy()
     codes = _codes(values)
     for wrong, cause in (

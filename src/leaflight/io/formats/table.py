@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from leaflight.errors import LeaflightError, listing
 from leaflight.io.block import Block, Options, UnreadableError
-from leaflight.io.cells import to_numbers
+from leaflight.io.cells import to_numbers, without_percent
 from leaflight.io.headers import (
     ID_NAMES,
     LABELS,
@@ -33,7 +33,7 @@ _CELLS_AT_ONCE = 500_000
 
 def read(path: Any, options: Options) -> Block:
     """The spectra in a file or a DataFrame, with the user's other columns."""
-    sheet = choose_sheet(path, options.sheets, lambda sheet: holds_spectra(sheet, options))
+    sheet = choose_sheet(path, options, lambda sheet: holds_spectra(sheet, options))
     if (axis := _wavelength_column(sheet)) is not None:
         return _by_column(sheet, axis, options)
     places, nm = band_columns(tuple(sheet.names))
@@ -99,7 +99,7 @@ def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:
         if len({cells.type for cells in columns}) > 1:
             columns = [cells.cast(pa.string()) for cells in columns]
         chunks = [chunk for cells in columns for chunk in getattr(cells, "chunks", [cells])]
-        numbers, unread = to_numbers(pa.concat_arrays(chunks), sheet.mark)
+        numbers, unread = to_numbers(without_percent(pa.concat_arrays(chunks)), sheet.mark)
         values[:, start : start + step] = numbers.reshape(-1, count).T
         column, row = np.divmod(np.flatnonzero(unread), count)
         text[row] = np.asarray(places)[start + column]
