@@ -60,7 +60,9 @@ def test_wavelengths_in_names(scene, image, form):
 def test_unknown_wavelengths_are_refused(scene, image, names):
     names = names and [names.format(number + 1) for number in range(len(scene.nm))]
     with pytest.raises(ll.LeaflightError, match=r"--sensor.*--wavelengths"):
-        open_raster(image(scene.cube, nm=None, names=names))
+        open_raster(path := image(scene.cube, nm=None, names=names))
+    with pytest.raises(ll.LeaflightError, match="--resample"):
+        bands_like(path)
 
 
 @pytest.mark.parametrize(

@@ -32,5 +32,12 @@ def bands_like(path: PathArg, sensor: str | None = None) -> Bands:
         return read(path, sensor=sensor).bands
 
     from leaflight.io.raster import raster_layers
+    from leaflight.io.raster_bands import UnknownBandsError
 
-    return raster_layers(path, sensor).bands
+    try:
+        return raster_layers(path, sensor).bands
+    except UnknownBandsError:
+        raise LeaflightError(
+            f"{path} does not state its wavelengths. Name its sensor instead (--resample altum), or give "
+            "--bands-like a file with the columns wavelength and fwhm."
+        ) from None

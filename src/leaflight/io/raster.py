@@ -22,7 +22,7 @@ from leaflight.spectra.cover import cover_bands, soil_and_shadow
 
 _CUBES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin")
 _DATE_TAG = r"(acquisition|sensing|(product_)?start)_?(date|time)+|date(_acquired)?"
-_NO_REFLECTANCE = -0.99, 100  # beyond lie only codes such as −9999 and 1e20
+_FILL_LEVELS = -0.99, 1.5, 100  # in reflectance; beyond the outer two lie only codes such as −9999 and 1e20
 _SAMPLE_PIECES, _SAMPLE_BYTES = 32, 2**25  # sampling stops at either, once it has enough pixels
 _SAMPLE_PIXELS, _SAMPLE_KEPT = 512, 2048
 
@@ -65,27 +65,20 @@ class Raster:
         return soil_and_shadow(*(stored[:, at] * self.gains[at] + self.offsets[at] for at in pair))
 
     def _valid(self, stored: Array) -> Array:
-        floor, bright, ceiling = (
-            (level - self.offsets) / self.gains for level in (_NO_REFLECTANCE[0], 1.5, _NO_REFLECTANCE[1])
-        )
+        floors, whites, ceilings = (np.array(_FILL_LEVELS)[:, None] - self.offsets) / self.gains
+        floor, white, ceiling = floors.min(), whites.max(), ceilings.max()
+        nodata = np.nan if self.nodata is None else self.nodata
         if stored.flags.c_contiguous:  # where the extremes of a whole block are much quicker than a pixel's
-            least, most = stored.min(), stored.max()
-            plain = (
-                floor.min() < least
-                and most <= bright.max()
-                and not (stored[:, 0] == stored[:, -1])[stored[:, 0] <= 0].any()
-            )
-            if plain and (self.nodata is None or not least <= self.nodata <= most):
+            low, high, first = stored.min(), stored.max(), stored[:, 0]
+            may_be_black = ((first <= 0) & (first == stored[:, -1])).any()
+            if floor < low and high <= white and not low <= nodata <= high and not may_be_black:
                 return np.ones(len(stored), dtype=bool)
         low, high = stored.min(axis=1), stored.max(axis=1)
         # No surface is exactly black, or equally brighter than white, in every band.
-        filled = (low == high) & ((high <= 0) | (low > bright.max())) & (len(self.bands) > 2)
-        valid = (low > floor.min()) & (high < ceiling.max()) & ~filled
-        if (
-            self.nodata is not None
-            and (doubtful := valid & (low <= self.nodata) & (self.nodata <= high)).any()
-        ):
-            valid[doubtful] = (stored[doubtful] != self.nodata).all(axis=1)
+        filled = (low == high) & ((high <= 0) | (low > white)) & (len(self.bands) > 2)
+        valid = (low > floor) & (high < ceiling) & ~filled
+        if (doubtful := valid & (low <= nodata) & (nodata <= high)).any():
+            valid[doubtful] = (stored[doubtful] != nodata).all(axis=1)
         return valid
 
 
@@ -99,13 +92,10 @@ def open_raster(
         storage = Storage.of(dataset)
         sample = _sample(storage, dataset.nodata, notes)
         layers = find_layers(dataset, sample, sensor, wavelengths, notes)
-        sample = sample[:: len(sample) // _SAMPLE_KEPT + 1, layers.positions]
-        # A band that only some pixels lack takes no part in judging the scale.
-        sample = (
-            np.where(np.isnan(sample), np.nanmedian(sample, axis=0), sample)
-            if np.isnan(sample).any()
-            else sample
-        )
+        sample = sample[:, layers.positions]
+        if (lacking := np.isnan(sample)).any():  # a gap in one band must not decide the scale
+            sample = np.where(lacking, np.nanmedian(sample, axis=0), sample)
+        sample = sample[:: len(sample) // _SAMPLE_KEPT + 1].copy()
         gains, offsets = calibration(dataset, layers, sample, scale, offset, notes)
         points, crs = dataset.gcps
         grid = (

@@ -27,6 +27,10 @@ _HOW = (
 )
 
 
+class UnknownBandsError(LeaflightError):
+    """An image does not say which bands it has."""
+
+
 class Layers(NamedTuple):
     """The layers, counted from 0, that hold ``bands``."""
 
@@ -65,7 +69,7 @@ def find_layers(
     if stated is None or np.isnan(stated.centres).all():
         if sensor is None:
             called = f" Its layers are called {listing(filter(None, names))}." if any(names) else ""
-            raise LeaflightError(f"The wavelengths of {dataset.name} are not known.{called} {_HOW}")
+            raise UnknownBandsError(f"The wavelengths of {dataset.name} are not known.{called} {_HOW}")
         stated = _from_sensor(dataset, sensor, names, sample[:, ~alpha], notes)
     centres, widths = (np.r_[part, np.full(dataset.count - len(part), np.nan)] for part in stated[:2])
     if others := [dataset.descriptions[at] or f"layer {at + 1}" for at in np.flatnonzero(np.isnan(centres))]:
