@@ -116,3 +116,20 @@ def test_counting_follows_scan_numbers_and_a_tolerance(scans, save):
     lab = save("lab.csv", "plot,date,lai\nB,2025-04-01,9\nB,2025-05-15,1\nA,2025-05-15,2\n")
     spectra = ll.read(sorted(folder.glob("*/*")), lab, scans_per_sample=2, tolerance=1)
     assert spectra.samples["lai"].to_dict() == {"s_10.asd": 2, "s_11.asd": 2, "s_8.asd": 1, "s_9.asd": 1}
+
+
+def test_a_logs_remarks_are_no_part_of_the_key_but_its_blocks_are(scans):
+    folder = scans(*(f"s{number:05d}.asd" for number in range(4)))
+    log = pd.DataFrame({"notes": "sun", "Start #": range(4), "End #": range(4), "block": [1, 1, 2, 2]})
+    log["plot"] = [1, 2, 1, 2]
+    assert ll.read(folder, log=log).scans["sample"].tolist() == ["1|1", "2|1", "1|2", "2|2"]
+    lab = log[["block", "plot"]].assign(notes="dried", chl=[1.5, 2.5, 3.5, 4.5])[::-1]
+    assert ll.read(folder, lab, log=log).samples["chl"].tolist() == [1.5, 2.5, 3.5, 4.5]
+
+
+def test_counting_refuses_a_sheet_sorted_as_text(scans):
+    folder = scans(*(f"s{number:05d}.asd" for number in range(3)))
+    lab = pd.DataFrame({"block": 1, "plot": ["P1", "P10", "P2"], "chl": [1.5, 2.5, 3.5]})
+    with pytest.raises(ValueError, match="sorted as text"):
+        ll.read(folder, lab, scans_per_sample=1)
+    assert ll.read(folder, lab[::-1], scans_per_sample=1).samples["chl"].tolist() == [3.5, 2.5, 1.5]

@@ -101,3 +101,8 @@ def test_earlier_results_among_the_scans_are_not_read_again(scans, save, cli):
     for name in ("model.leaflight", "scores.csv", "predictions.csv"):
         save(f"scans/out/{name}", "id,550,800\nx,0.1,0.5\n")
     assert list(ll.read(folder).samples.index) == ["a.asd", "b.asd"]
+
+
+def test_absorbance_is_not_passed_off_as_reflectance(make):
+    with pytest.raises(ValueError, match="absorbance"):
+        ll.read(pd.DataFrame([np.log10(1 / make.leaf())], columns=make.nm))

@@ -107,3 +107,11 @@ def test_without_a_lab_sheet_a_plots_folder_beats_the_names_in_it(trial):
 def test_spellings_that_must_stay_apart():
     names = ["1-11", "11-1", "111", "P1", "P10", "P100", "1.05", "1.5", "A1.05", "A1.5", "-5", "5"]
     assert len(set(map(plain_key, names))) == len(names)
+
+
+def test_names_that_differ_by_a_word_are_one_sample_only_on_request(scans):
+    folder = scans("P1_leaf_00001.asd", "P1_soil_00002.asd", "P2_leaf_00003.asd")
+    lab = pd.Series([1.5, 2.5], pd.Index(["P01", "P02"], name="plot"), name="chl")
+    with pytest.raises(LeaflightError, match="--on"):
+        ll.read(folder, lab)
+    assert ll.read(folder, lab, "plot", exclude="plot=P02").samples["chl"].tolist() == [1.5, 1.5]

@@ -228,3 +228,11 @@ def test_exports_with_extras(save, name, text):
     spectra = ll.read(save(name, text))
     assert list(spectra.samples.index) == ["a", "b"]
     assert spectra.values.tolist() == [[0.1, 0.5], [0.2, 0.4]]
+
+
+def test_a_long_table_gives_a_row_per_scan(save):
+    text = "id;lai;Wavelength;Reflectance\na;2;550;0,1\nb;3;550;0,2\na;2;800;0,5\nb;3;800;0,4\na;2;550;0,3\n"
+    spectra = ll.read(save("long.csv", text))
+    assert spectra.samples["lai"].to_dict() == {"a": 2, "b": 3}
+    assert list(spectra.samples.index) == ["a", "b", "a"]
+    np.testing.assert_equal(spectra.values, [[0.1, 0.5], [0.2, 0.4], [0.3, np.nan]])

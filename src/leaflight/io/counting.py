@@ -12,7 +12,7 @@ from leaflight.io.dates import is_date_name
 from leaflight.io.files import natural
 from leaflight.io.keys import is_file_name, key_column, loosely
 from leaflight.io.matching import as_days
-from leaflight.io.naming import own_column
+from leaflight.io.naming import lab_column, own_column
 from leaflight.io.tables import Table
 from leaflight.notices import notice
 from leaflight.plain import Array
@@ -72,13 +72,23 @@ def count_scans(
         taken |= set(rows)
         blocks += runs
         for name in counted:
-            names = texts(lab.column(name))[rows] if lab else (rows + 1).astype(str)
+            names = texts(lab_column(lab, name))[rows] if lab else (rows + 1).astype(str)
+            _refuse_sorted_as_text(list(names))
             labels[name][scans] = np.repeat(names, size)
     order = f"in the order of the rows of {lab.source}" if lab else "numbered from 1"
     notice(f"Counted off {size} scans for each of {len(blocks)} samples, {order}.", options.notes)
     report_pauses(spectra, blocks, options.notes)
     columns = {name: key_column(values).array for name, values in labels.items()}
     return spectra.replace(samples=spectra.samples.assign(**columns))
+
+
+def _refuse_sorted_as_text(names: list[str]) -> None:
+    """A spreadsheet sorts P1, P10, P2, but nobody walks a field in that order."""
+    if names == sorted(names) != sorted(names, key=natural):
+        raise LeaflightError(
+            f"The lab sheet is sorted as text ({listing(names, 4)}). Counting needs its rows in the order of "
+            "the scans: sort it so, or give a field log (--log)."
+        )
 
 
 def _series(spectra: Spectra) -> dict[str, Array]:
@@ -97,9 +107,9 @@ def _sides(
     own = own_column(spectra, name) or own_column(spectra, "date")
     if own is None:
         raise LeaflightError(f"The scans have no '{name}'. Name their folders like 2025-05-14.")
-    sides = as_days(texts(spectra.samples[own]), lab.column(name), lab.source, options.date_order)
+    sides = as_days(texts(spectra.samples[own]), lab_column(lab, name), lab.source, options.date_order)
     if sides is None:
-        return comparable(texts(spectra.samples[own]), lab.column(name), lab.source, options)
+        return comparable(texts(spectra.samples[own]), lab_column(lab, name), lab.source, options)
     ours, theirs = sides
     days = np.unique(theirs[theirs != ""])
     for day in set(ours) - {""}:

@@ -32,7 +32,12 @@ _ROLES = {
 
 def role_columns(names: Iterable[str]) -> dict[str, str]:
     """Which of a log's columns are its ``first``, ``last`` and ``folder``."""
-    return {role: name for name in names for role in _ROLES if re.fullmatch(_ROLES[role], name_key(name))}
+    return {
+        role: name
+        for name in names
+        for role in _ROLES
+        if re.fullmatch(_ROLES[role], name_key(name).strip("#"))
+    }
 
 
 def apply_log(spectra: Spectra, log: Table, options: Options) -> tuple[Spectra, list[str]]:

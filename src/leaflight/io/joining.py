@@ -1,5 +1,6 @@
 """Grouping scans into samples by a key, and giving each its lab values."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,9 +17,11 @@ from leaflight.io.naming import Key, guessed_key, named_key, own_column
 from leaflight.io.tables import Table
 from leaflight.notices import notice
 from leaflight.plain import Array
-from leaflight.spectra.columns import name_key
+from leaflight.spectra.columns import columns_for, name_key
 from leaflight.spectra.data import Spectra
 from leaflight.spectra.screening import reference_scans
+
+_REMARKS = re.compile("(note|comment|remark|operator|observer|bemerkung(en)?)s?|weather|sky|time|备注")
 
 
 def join(
@@ -146,11 +149,22 @@ def _merged(
     return samples
 
 
+def _logged_key(spectra: Spectra, added: Sequence[str]) -> list[str]:
+    """The log's plot, with each of its other columns, and the folder, that tells more samples apart."""
+    added = [own_column(spectra, name) or name for name in added]
+    first = next(iter(columns_for("plot", added)), added[0])
+    logged, keys = spectra.samples[spectra.column(first).notna()], [first]
+    for name in [*added, "folder"]:
+        if name in logged and name not in keys and logged[name].notna().all():
+            keys += [name] * (logged.groupby([*keys, name]).ngroups > logged.groupby(keys).ngroups)
+    return keys
+
+
 def shared_key(spectra: Spectra, added: Sequence[str], lab: Table | None, by_pattern: bool) -> list[str]:
     """The key that a pattern or a field log implies: its columns that the lab has too, and the day."""
+    added = [name for name in added if not _REMARKS.fullmatch(name_key(name))] or added
     if lab is None:
-        several = "folder" in spectra.samples and spectra.samples["folder"].nunique() > 1
-        return [] if by_pattern else [added[0], *["folder"] * several]
+        return [] if by_pattern else _logged_key(spectra, added)
     keys = [name for name in added if name_key(name) in map(name_key, lab.frame)]
     if not keys and len(added) == 1:
         return [f"{added[0]}={next(filter(is_id_name, lab.frame), lab.frame.columns[0])}"]

@@ -56,7 +56,7 @@ def own_column(spectra: Spectra, name: str) -> str | None:
 def named_key(spectra: Spectra, asked: str, lab: Table | None, given: Array | None) -> Key:
     """The key that ``--on`` names, as ``plot`` or as ``scans' name=lab's name``."""
     name, _, theirs = (part.strip() for part in asked.partition("="))
-    column = None if lab is None else _lab_column(lab, theirs or name)
+    column = None if lab is None else lab_column(lab, theirs or name)
     if key := _from_columns(spectra, name):
         return replace(key, lab=column).overridden(given)
     name = name if column is None or theirs else str(column.name)
@@ -97,11 +97,20 @@ def guessed_key(spectra: Spectra, lab: Table, given: Array | None) -> Key:
             choices += [replace(_tagged(spectra, column.name, column), name="id")] * (column.name in plots)
         elif is_id_name(own) or column.is_unique:
             choices.append(Key(own, texts(spectra.samples[own]), column))
+    choices = [key for key in choices if not _merges_unlike(key, spectra)]
     best = _best([key.overridden(given) for key in choices], spectra)
     return best or _unmatched(spectra, columns[0] if columns else lab.frame.iloc[:, 0])
 
 
-def _lab_column(lab: Table, name: str) -> pd.Series:
+def _merges_unlike(key: Key, spectra: Spectra) -> bool:
+    """Whether a part of the name would make one sample of ``P1_leaf`` and ``P1_soil``, unasked."""
+    if not key.guess.startswith((_PART, _TAGGED)):
+        return False
+    words = pd.Series([re.sub(r"[\W\d_]", "", stem(id)).casefold() for id in spectra.samples.index])
+    return bool((words.groupby(key.values).nunique().drop("", errors="ignore") > 1).any())
+
+
+def lab_column(lab: Table, name: str) -> pd.Series:
     """The column of this name, or else the only one of its kind, such as ``Sampling date`` for date."""
     key = name_key(name)
     kin = [*filter(is_id_name, lab.frame)] if key == "id" else []

@@ -96,6 +96,12 @@ def refuse_signal(values: Array, nm: Array) -> None:
         raise UnreadableError(
             f"seems to hold counts or radiance: {sign}. If it is reflectance, pass --quantity reflectance"
         )
+    red, infrared = np.interp((675, 780), nm, typical, left=np.nan, right=np.nan)
+    if 0.8 < red < 3 and infrared < 0.6 * red and middle < 1.5 and top < 3:
+        raise UnreadableError(
+            "seems to hold absorbance, such as log(1/R): it falls across the red edge. Export reflectance, "
+            "or if it is that, pass --quantity reflectance"
+        )
     if middle > 150 and top < 700:
         raise UnreadableError(
             f"has values of about {middle:.0f}, on no usual scale. Give it, as in --scale 1000"

@@ -12,7 +12,7 @@ import pyarrow as pa
 from leaflight.errors import LeaflightError, listing, unknown
 from leaflight.io.cells import texts, tidy, to_numbers
 from leaflight.io.dates import is_date_name, parse_dates, readings
-from leaflight.io.keys import loose
+from leaflight.io.keys import loose, plain_key
 from leaflight.notices import notice
 from leaflight.plain import Array
 from leaflight.spectra.columns import name_key
@@ -62,7 +62,8 @@ def _matches(spectra: Spectra, condition: str) -> tuple[Array, list[LeaflightErr
         elif not (equal := written == value).any():
             equal = np.array(
                 [
-                    loose(text) == loose(value) or ("*" in value and fnmatchcase(loose(text), loose(value)))
+                    plain_key(text) == plain_key(value)
+                    or ("*" in value and fnmatchcase(loose(text), loose(value)))
                     for text in written
                 ]
             )

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import re
 import zlib
 from collections.abc import Sequence
@@ -54,8 +55,10 @@ class Sheet:
 
 def load_sheets(source: Any, encoding: str | None = None) -> list[Sheet]:
     """Every sheet with something in it."""
-    if isinstance(source, pd.DataFrame):
-        return [_from_frame(source, "the DataFrame")]
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return [_from_frame(pd.DataFrame(source), "the DataFrame")]
+    if not isinstance(source, str | os.PathLike):
+        raise LeaflightError(f"A table must be one path or DataFrame, not a {type(source).__name__}.")
     path = Path(source)
     if not path.is_file():
         raise LeaflightError(f"There is no file {path}.")

@@ -12,7 +12,7 @@ from leaflight.notices import notice
 from leaflight.plain import Array, Plain
 from leaflight.spectra import screening
 from leaflight.spectra.bands import Bands, describe
-from leaflight.spectra.data import Spectra
+from leaflight.spectra.data import Spectra, need_spectra
 from leaflight.spectra.jumps import USUAL_JOINS, joins_in_reach, repair_jumps
 from leaflight.spectra.level import judge_level, level_name
 from leaflight.spectra.noise import WATER_VAPOUR, Ranges, noisy_ends, within
@@ -139,7 +139,7 @@ def clean(
     ``resample`` is a sensor's name, ``Bands`` or wavelengths. With ``keep_all``, a sample with no usable
     scan keeps its row, and ``scans["excluded"]`` says why.
     """
-    notes = list(spectra.notes)
+    notes = list(need_spectra(spectra).notes)
     cleaned = plan_cleaning(spectra, level, drop_bands, resample, notes).apply(spectra.replace(notes=notes))
     return cleaned if keep_all else cleaned.take((cleaned.scans["excluded"] == "").to_numpy())
 

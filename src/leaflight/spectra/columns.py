@@ -19,7 +19,7 @@ ROLES = {
     "date": (
         "(sampling|sample|scan|measurement|obs)?(date|datum|fecha|日期)",
         f"{_NOT_SAMPLING}.*(date|datum|fecha|日期).*",
-        "campaign|doy|dayofyear|day|das|dat|dap|timepoint",
+        "campaign|doy|dayofyear|day|das|dat|dap|timepoint|visit|flight|week|termin",
         "(growth)?stage|bbch|zadoks|feekes",
         "time|timestamp",
     ),

@@ -1,8 +1,9 @@
-"""Tables of spectra, with a row or a column per scan."""
+"""Tables of spectra, with a row or a column per scan, or a row per value."""
 
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from leaflight.io.headers import (
     in_nm,
     is_id_name,
 )
+from leaflight.io.layout import HEAD_CELLS
 from leaflight.io.sheets import Sheet
 from leaflight.io.tables import choose_sheet, to_frame, unescaped, words
 from leaflight.plain import Array
@@ -29,12 +31,15 @@ from leaflight.spectra.columns import name_key
 from leaflight.spectra.sensors import SENSORS, band_key
 
 _CELLS_AT_ONCE = 500_000
+_VALUE = re.compile(r"(refl(ectance)?|value|rho|r)(?![^\W_])", re.IGNORECASE)
 
 
 def read(path: Any, options: Options) -> Block:
     """The spectra in a file or a DataFrame, with the user's other columns."""
     sheet = choose_sheet(path, options, lambda sheet: holds_spectra(sheet, options))
-    if (axis := _wavelength_column(sheet)) is not None:
+    if wide := _widened(sheet):
+        sheet = wide
+    elif (axis := _wavelength_column(sheet)) is not None:
         return _by_column(sheet, axis, options)
     places, nm = band_columns(tuple(sheet.names))
     named = _sensor_columns(sheet, options.sensor)
@@ -86,6 +91,32 @@ def _wavelength_column(sheet: Sheet) -> int | None:
     steps = np.abs(np.diff(nm))
     regular = len(nm) >= 200 or (len(nm) >= 10 and steps.max() <= 3 * np.median(steps))
     return 0 if regular and np.ptp(nm) > 100 and name_key(sheet.names[0]) not in LABELS else None
+
+
+def _widened(sheet: Sheet) -> Sheet | None:
+    """A row per scan, from a long table with a row per scan and wavelength."""
+    axis, value = (
+        next((place for place, name in enumerate(sheet.names[:HEAD_CELLS]) if title.match(name)), None)
+        for title in (WAVELENGTH, _VALUE)
+    )
+    if axis is None or value is None or len(sheet.names) < 3:
+        return None
+    bands, titles = pd.factorize(words(sheet, axis))
+    if 2 * len(titles) > len(bands):
+        return None
+    others = [place for place in range(len(sheet.names)) if place not in (axis, value)]
+    keys = [words(sheet, place) for place in others]
+    repeats = pd.Series(bands).groupby([*keys, bands]).cumcount()
+    scans = repeats.groupby([*keys, repeats], sort=False).ngroup().to_numpy()
+    firsts = np.unique(scans, return_index=True)[1]
+    if len(firsts) * len(titles) > 2 * len(bands):  # some other column changes with the wavelength
+        return None
+    rows = np.full((len(titles), len(firsts)), -1)
+    rows[bands, scans] = np.arange(len(bands))
+    columns = [sheet.columns[place].take(firsts) for place in others]
+    columns += [sheet.columns[value].take(pa.array(band, mask=band < 0)) for band in rows]
+    names = [*(sheet.names[place] for place in others), *titles]
+    return replace(sheet, names=names, columns=columns, rows=sheet.rows[firsts])
 
 
 def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:
