@@ -87,9 +87,13 @@ def summary(table, chosen):
 def run(methods=("default",), sizes=SIZES, seeds=10, reserve=False, details=None):
     logging.disable(logging.WARNING)
     chosen = tasks(reserve)
+    rows = {method: {} for method in methods}
+    for task in chosen:  # task by task, so that stacks share their base learners
+        for method in methods:
+            wanted = method == "default" if details is None else details
+            rows[method][task.name] = score(task, method, sizes, seeds, wanted)
     for method in methods:
-        wanted = method == "default" if details is None else details
-        table = pd.DataFrame({task.name: score(task, method, sizes, seeds, wanted) for task in chosen}).T
+        table = pd.DataFrame(rows[method]).T
         means = summary(table, chosen)
         print(f"\n{method}: RMSE over that of PLSR, {seeds} seeds")
         print(pd.concat([table, means]).dropna(axis=1, how="all").round(3).to_string(na_rep=""), flush=True)
