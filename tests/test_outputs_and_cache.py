@@ -38,3 +38,11 @@ def test_the_cache_survives_sharing_damage_and_an_unusable_folder(tmp_path):
     entry.write_bytes(entry.read_bytes()[:50])
     assert get(3) == get(3, entry / "below a file") == [0, 1, 2]
     assert get(2) == [0, 1]
+
+
+@pytest.mark.parametrize("folder", [False, True])
+def test_an_output_below_a_file_is_refused_before_any_work(tmp_path, folder):
+    (tmp_path / "a.csv").write_text("mine")
+    with pytest.raises(LeaflightError, match="is a file, not a folder"):
+        check_output(tmp_path / "a.csv/b/out", folder=folder)
+    assert check_output(tmp_path / "a.csv", overwrite=True) == tmp_path / "a.csv"

@@ -25,7 +25,10 @@ def check_output(
         _refuse_input(path, inputs)
         if not overwrite and (not folder or any(path.iterdir())):
             raise LeaflightError(f"{path} already exists. Choose another name, or pass --overwrite.")
-    home = next(parent for parent in (path.absolute() / "x").parents if parent.is_dir())
+    home = next(parent for parent in (path.absolute() / "x").parents if parent.exists())
+    home = home.parent if home == path.absolute() and not folder else home
+    if not home.is_dir():
+        raise LeaflightError(f"Cannot write {path}: {home} is a file, not a folder. Choose another output.")
     if not os.access(home, os.W_OK):
         raise LeaflightError(f"Cannot write in {home}. Choose an output in a folder that you may write to.")
     return path
@@ -49,7 +52,10 @@ def _refuse_input(path: Path, inputs: Iterable[PathArg | None]) -> None:
 @contextmanager
 def _staging(home: Path) -> Iterator[Path]:
     folder = home / f".partial-{uuid.uuid4().hex[:12]}"
-    folder.mkdir(parents=True)
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(home)) from None  # without our temporary name
     try:
         yield folder
     finally:

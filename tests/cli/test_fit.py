@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -91,3 +92,10 @@ def test_commands_import_only_what_they_need(leaves, arguments, unwanted):
     log = subprocess.run(line, capture_output=True, text=True, check=True).stderr
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "typer" in imported and not imported & set(unwanted.split())
+
+
+def test_a_name_that_the_console_cannot_show_is_no_failure(leaves):
+    pd.read_csv("lab.csv", dtype={"id": str}).rename(columns={"cab": "叶绿素"}).to_csv("lab.csv", index=False)
+    line = [sys.executable, "-m", "leaflight", "fit", *leaves, "--target", "叶绿素", "-o", "out"]
+    result = subprocess.run(line, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert result.returncode == 0 and b"These spectra" in result.stdout

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -33,3 +34,12 @@ def test_nines_among_their_like_are_measurements(values):
 def test_a_comma_that_could_be_either_is_not_guessed(save):
     with pytest.raises(ll.LeaflightError, match=r"'1,234' in column 'x' could be 1\.234 or 1234"):
         lab_values(ll.read(SCANS, save("lab.tsv", "id\tx\na\t1,234\nb\t2,500\n")), "x")
+
+
+def test_minus_one_is_a_code_only_among_positive_measurements():
+    def values(*numbers):
+        return lab_values(ll.Spectra(np.ones((6, 1)), [550], pd.DataFrame({"y": numbers})), "y").tolist()
+
+    with pytest.raises(ll.LeaflightError, match="code for a missing value"):
+        values(2.1, 3.4, -1, 2.8, 4.0, 1.9)
+    assert values(2.1, -0.4, -1, 2.8, 4.0, 1.9)[2] == values(1, 2, -1, 3, 4, 2)[2] == -1

@@ -3,6 +3,7 @@
 Those modules import numerical libraries inside the function only, so that help is instant.
 """
 
+import io
 import logging
 import os
 import sys
@@ -41,6 +42,8 @@ def main(arguments: list[str] | None = None) -> None:
     )  # fmt: skip
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
         app.command(name)(import_module(f"{__name__}.{name}").command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every name
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -42,11 +42,18 @@ def _codes(values: Array) -> Array:
     """Values such as -999 that lie far from all the others. A reading of 99 among 80s is no code."""
     suspect = is_code(values)
     rest = values[~suspect & np.isfinite(values)]
-    if not suspect.any() or not len(rest):
+    if not len(rest):
         return suspect & (values < 0)
     low, high = rest.min(), rest.max()
     below = (values < low - (high - low)) | ((values < 0) & (low >= 0))
-    return suspect & (below | (values > max(high + 2 * (high - low), 2 * high)))
+    return (suspect & (below | (values > max(high + 2 * (high - low), 2 * high)))) | _minus_ones(values)
+
+
+def _minus_ones(values: Array) -> Array:
+    """A -1 among values that are otherwise positive, unless they are small whole numbers like itself."""
+    rest = values[np.isfinite(values) & (values != -1)]
+    alone = len(rest) >= 5 and rest.min() > 0 and (rest.min() > 3 or bool((rest % 1).any()))
+    return (values == -1) & alone
 
 
 def _place(spectra: Spectra, row: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from leaflight import __version__
 from leaflight.core.ops import register_all
 from leaflight.errors import LeaflightError
-from leaflight.outputs import PathArg, whole_file
+from leaflight.outputs import PathArg, check_output, whole_file
 from leaflight.plain import DAMAGE, decode, read_archive, write_archive
 
 T = TypeVar("T")
@@ -16,7 +16,7 @@ FORMAT = 1
 
 
 def write_model(path: PathArg, model: Any) -> None:
-    with whole_file(path) as partial:
+    with whole_file(check_output(path, overwrite=True)) as partial:
         write_archive(partial, model, format="leaflight model", format_version=FORMAT, written_by=__version__)
 
 

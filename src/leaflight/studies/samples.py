@@ -15,12 +15,12 @@ from leaflight.evaluation.nested import Trial, fold_trials
 from leaflight.io.values import lab_values
 from leaflight.model.covariates import with_covariates
 from leaflight.model.holdouts import LEAST_TRAINING
-from leaflight.model.labels import columns_for, folded, labels_for
+from leaflight.model.labels import folded, labels_for
 from leaflight.model.training import TRAITS, Training, prepare
 from leaflight.notices import notice
 from leaflight.plain import Array
 from leaflight.spectra.bands import describe, spacing
-from leaflight.spectra.columns import name_list
+from leaflight.spectra.columns import columns_for, name_list
 from leaflight.spectra.data import Spectra
 from leaflight.studies.recipe import Recipe, Spectrum, Split
 
