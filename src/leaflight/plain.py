@@ -86,13 +86,18 @@ def read_archive(path: str | PathLike[str]) -> tuple[dict[str, Any], list[Array]
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         check_limit("bytes in an unpacked model file", sum(member.file_size for member in members))
+        check_limit("bytes of JSON in a model file", size := archive.getinfo("content.json").file_size)
+        # The sizes are only what the file claims, and zipfile unpacks other methods without any bound.
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise zipfile.BadZipFile("A member is neither stored nor deflated.")
         arrays = []
         for position in range(sum(member.filename.endswith(".npy") for member in members)):
             with archive.open(f"arrays/{position}.npy") as stream:
                 arrays.append(np.lib.format.read_array(stream, allow_pickle=False))
-        return json.loads(archive.read("content.json")), arrays
+        with archive.open("content.json") as stream:
+            return json.loads(stream.read(size)), arrays
 
 
 # What reading a cut-off, altered or foreign archive can raise.
 DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, AttributeError, EOFError,
-          RuntimeError, MemoryError, OSError, SyntaxError, tokenize.TokenError)  # fmt: skip
+          ArithmeticError, RuntimeError, MemoryError, OSError, SyntaxError, tokenize.TokenError)  # fmt: skip

@@ -19,8 +19,8 @@ def saved(trial, tmp_path_factory):
     return model, path
 
 
-def rewritten(path, target, changes):
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(target, "w") as new:
+def rewritten(path, target, changes, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(target, "w", compression) as new:
         for name in old.namelist():
             new.writestr(name, changes.get(name, lambda content: content)(old.read(name)))
     return target
@@ -53,10 +53,17 @@ def test_a_pickled_array_is_refused(saved, tmp_path):
         ll.load(rewritten(saved[1], tmp_path / "m", {"arrays/0.npy": lambda _: stream.getvalue()}))
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setitem(LIMITS, "bytes in an unpacked model file", 1000)
-    with pytest.raises(ll.LeaflightError, match="the limit is 1,000"):
+@pytest.mark.parametrize("limit", ["bytes in an unpacked model file", "bytes of JSON in a model file"])
+def test_a_file_that_unpacks_past_a_limit_is_refused(saved, monkeypatch, limit):
+    monkeypatch.setitem(LIMITS, limit, 1000)
+    with pytest.raises(ll.LeaflightError, match=f"{limit}; the limit is 1,000"):
         ll.load(saved[1])
+
+
+def test_only_a_compression_that_unpacks_in_bounded_memory_is_opened(saved, tmp_path):
+    assert ll.load(rewritten(saved[1], tmp_path / "m", {}, zipfile.ZIP_DEFLATED)).target == "cab"
+    with pytest.raises(ll.LeaflightError, match="not a leaflight model"):
+        ll.load(rewritten(saved[1], tmp_path / "m", {}, zipfile.ZIP_BZIP2))
 
 
 @given(st.floats(0, 0.9999), st.integers(1, 255), st.booleans())
