@@ -5,7 +5,7 @@ import pytest
 
 from leaflight.cache import cached
 from leaflight.errors import LeaflightError
-from leaflight.outputs import check_output, whole_file, whole_folder
+from leaflight.outputs import check_output, safe_name, whole_file, whole_folder
 
 
 @pytest.mark.parametrize("writer", [whole_file, whole_folder])
@@ -46,3 +46,13 @@ def test_an_output_below_a_file_is_refused_before_any_work(tmp_path, folder):
     with pytest.raises(LeaflightError, match="is a file, not a folder"):
         check_output(tmp_path / "a.csv/b/out", folder=folder)
     assert check_output(tmp_path / "a.csv", overwrite=True) == tmp_path / "a.csv"
+
+
+def test_a_folder_is_never_named_after_a_windows_device():
+    assert [*map(safe_name, ["Con", "nul.", "com1", "conc", "N/P"])] == [
+        "Con_",
+        "nul_",
+        "com1_",
+        "conc",
+        "N_P",
+    ]

@@ -22,7 +22,7 @@ __getattr__, __all__ = lazy_names(
         "method": "model.methods",
         "pairs": "model.pairs",
         "read": "io.reading",
-        "write_report": "report.model_report",
+        "write_report": "report.results",
         "simulate": "physics.simulation",
         "spad_markwell": "io.lab",
         "spad_ratio": "io.lab",

@@ -36,7 +36,8 @@ def check_output(
 
 def safe_name(text: str) -> str:
     """A user's text as the name of one file or folder on any system."""
-    return re.sub(r"[^\w\-]+", "_", text).strip("_")[:80] or "unnamed"
+    name = re.sub(r"[^\w\-]+", "_", text).strip("_")[:80] or "unnamed"
+    return f"{name}_" if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name) else name  # Windows' devices
 
 
 def is_input(path: Path, inputs: Iterable[PathArg | None]) -> bool:

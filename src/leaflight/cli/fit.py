@@ -41,7 +41,7 @@ def command(
     check_output(output, overwrite, folder=True)
 
     from leaflight.model.fitting import fit
-    from leaflight.report.model_report import write_report
+    from leaflight.report.results import write_report
     from leaflight.spectra.columns import name_key, name_list
 
     spectra = source.read(target, training.trait)

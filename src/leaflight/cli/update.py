@@ -27,7 +27,7 @@ def command(
 
     from leaflight.model.fitted import load
     from leaflight.model.updating import update
-    from leaflight.report.model_report import write_report
+    from leaflight.report.results import write_report
 
     saved = load(model)
     updated = update(saved, source.read(saved.target, saved.trait), target, group, seed)

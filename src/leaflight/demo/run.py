@@ -9,7 +9,7 @@ from leaflight.model.fitted import Model
 from leaflight.model.fitting import fit
 from leaflight.notices import log
 from leaflight.outputs import whole_folder
-from leaflight.report.model_report import write_report
+from leaflight.report.results import write_report
 
 TARGET = "cab"
 

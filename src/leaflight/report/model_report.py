@@ -1,6 +1,5 @@
-"""All that ``fit`` and ``update`` write: the model, its tables, its figures and the page."""
+"""The page that reports on a model, a function per section."""
 
-from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +7,8 @@ import pandas as pd
 
 from leaflight.evaluation.quality import quality_per_day, suspects
 from leaflight.evaluation.scoring import scores_per_group
-from leaflight.io.assignments import assignments_table
-from leaflight.io.writing import write_table
 from leaflight.model.fitted import Model
 from leaflight.model.labels import labels_for
-from leaflight.outputs import PathArg, check_output, is_input, safe_name, whole_folder
-from leaflight.parallel import one_blas_thread
 from leaflight.plain import Array
 from leaflight.report import figures, wording
 from leaflight.report.explaining import add_importance, add_selection
@@ -22,107 +17,22 @@ from leaflight.spectra.columns import columns_for
 
 Tables = dict[str, pd.DataFrame | None]
 
-_SHOWN = [
-    "n",
-    "r2",
-    "r2 95%",
-    "rmse",
-    "rmse 95%",
-    "r2_within",
-    "rank_within",
-    "rrmse",
-    "mae",
-    "mape",
-    "bias",
-    "rpd",
-    "rpiq",
-]
-# Files that only some models have, and that must not outlive the model they described.
-_OPTIONAL = (
-    "coefficients.csv",
-    "selection.csv",
-    "group_scores.csv",
-    "holdouts.csv",
-    "quality.csv",
-    "learning_curve.csv",
-    *(
-        f"figures/{name}.{kind}"
-        for kind in ("png", "svg")
-        for name in (
-            "within_dates",
-            "ranking",
-            "selection",
-            "importance",
-            "importance_features",
-            "learning_curve",
-        )
-    ),
-)
+_SHOWN = (
+    "n", "r2", "r2 95%", "rmse", "rmse 95%", "r2_within", "rank_within", "rrmse", "mae", "mape", "bias",
+    "rpd", "rpiq",
+)  # fmt: skip
 
 
-def write_report(
-    models: Model | Mapping[str, Model],
-    folder: PathArg,
-    overwrite: bool = False,
-    inputs: Sequence[PathArg] = (),
-) -> None:
-    """Write a model with its report. Several get a folder each, and ``summary.csv``."""
-    folder = check_output(folder, overwrite, folder=True)
-    with whole_folder(folder, inputs, _OPTIONAL) as staging, one_blas_thread():
-        if isinstance(models, Model):
-            write_results(models, staging)
-        else:
-            for name, model in zip(_folder_names(models), models.values(), strict=True):
-                write_results(model, staging / name)
-            write_table(summary(models), staging / "summary.csv")
-        for fresh in list(staging.rglob("assignments.csv")):
-            # The user's corrected copy may lie right where this one would go.
-            if is_input(folder / fresh.relative_to(staging), inputs):
-                fresh.rename(fresh.with_name("assignments_used.csv"))
-
-
-def summary(models: Mapping[str, Model]) -> pd.DataFrame:
-    """A row per target."""
-    rows = [
-        {"target": m.target, **m.record["scores"][0], "verdict": m.verdict.headline} for m in models.values()
-    ]
-    return pd.DataFrame(rows).drop(columns="p", errors="ignore")
-
-
-def _folder_names(targets: Iterable[str]) -> list[str]:
-    names = [safe_name(target) for target in targets]
-    folded = [name.casefold() for name in names]
-    return [name if folded.count(name.casefold()) == 1 else f"{name}_{k}" for k, name in enumerate(names, 1)]
-
-
-def write_results(model: Model, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    evidence, coefficients = model.evidence, model.coefficients()
-    model.save(folder / "model.leaflight")
+def write_page(model: Model, folder: Path) -> Tables:
+    """Write ``report.html`` and its figures, and give the tables behind its sections."""
     size = f"{model.record['samples']} {model.level} samples, {len(model.bands)} bands"
     page = Page(folder, f"{model.target} from reflectance", f"{size}, method '{model.method}'")
-    tables: Tables = {
-        "scores": model.scores,
-        "predictions": evidence.predictions,
-        "assignments": assignments_table(evidence.training.scans),
-        "coefficients": None if coefficients is None else coefficients.to_frame(),
-    }
-    for section in (
-        _verdict,
-        _agreement,
-        _scores,
-        _groups,
-        _wavelengths,
-        _curve,
-        _suspects,
-        _quality,
-        _methods,
-    ):
+    sections = _verdict, _agreement, _scores, _groups, _wavelengths, _curve, _suspects, _quality, _methods
+    tables: Tables = {}
+    for section in sections:
         tables |= section(page, model) or {}
     page.write()
-    for name, table in tables.items():
-        if table is not None:
-            write_table(table, folder / f"{name}.csv")
+    return tables
 
 
 def shown_scores(scores: pd.DataFrame, *first: str) -> pd.DataFrame:

@@ -75,10 +75,10 @@ class Page:
             lead=lead,
         )
 
-    def write(self, name: str = "report.html") -> None:
+    def write(self) -> None:
         source = files("leaflight.report").joinpath("templates/page.html").read_text("utf-8")
         template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
-        (self.folder / name).write_text(template.render(page=self), encoding="utf-8")
+        (self.folder / "report.html").write_text(template.render(page=self), encoding="utf-8")
 
 
 def cell(value: Any, column: str = "") -> str:
