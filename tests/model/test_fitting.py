@@ -5,6 +5,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 import leaflight as ll
+from leaflight.learners.linear import PLSR
 
 
 def with_columns(spectra, **columns):
@@ -44,6 +45,13 @@ def test_a_test_set_is_kept_out_of_everything(trial):
     assert model.predict(trial).equals(earlier.predict(trial))
     assert model.scores["rmse"][0] == pytest.approx(earlier.score(trial.take(slice(60, None)))["rmse"])
     assert model.scores["n"][0] == 60 and "year=2025" in model.verdict.detail
+    assert model.scores.set_index("method").loc["date mean", "rank_within"] == 0
+
+
+def test_a_copy_of_a_test_spectrum_is_not_trained_on_and_that_is_said(trial):
+    twin = trial.replace(values=trial.values[[100, *range(1, 120)]])
+    record = ll.fit(twin, "cab", method="plsr", test="year=2025").record
+    assert record["samples"] == 59 and any(note.startswith("Left out 0:") for note in record["notes"])
 
 
 def test_a_covariate_explains_what_spectra_cannot(trial):
@@ -128,3 +136,21 @@ def test_a_table_in_place_of_spectra_is_refused_and_a_year_may_be_the_target(tri
     for call in (model.predict, model.score, lambda table: ll.update(model, table)):
         with pytest.raises(ll.LeaflightError, match=r"ll\.read"):
             call(trial.to_frame(samples=True))
+
+
+def test_estimators_of_one_class_are_compared_apart_and_only_candidates_are_counted(trial):
+    model = ll.fit(trial.take(slice(40)), "cab", compare=[PLSR(1), PLSR(2)], folds=3)
+    errors = model.scores.set_index("method")["rmse"]
+    assert errors[["plsr(n_components=1)", "plsr(n_components=2)", "plsr"]].nunique() == 3
+    assert errors.index[0].startswith("best of 4:")
+
+
+def test_an_older_column_of_measurements_does_not_stand_in_for_the_lab_values(trial):
+    model = ll.fit(trial.take(slice(40)), "cab", method="plsr")
+    assert model.score(with_columns(trial, cab_measured=5.0)).equals(model.score(trial))
+
+
+def test_replicates_that_differ_in_a_covariate_are_refused(trial):
+    scans = with_columns(trial.take([0, *range(20)]), kind=["a", "b", "b"] * 7)
+    with pytest.raises(ll.LeaflightError, match="scans of 0 differ in the covariate 'kind'"):
+        ll.fit(scans, "cab", method="plsr", covariates="kind")

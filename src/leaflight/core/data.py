@@ -78,8 +78,12 @@ class Data:
         known = {name: values[rows] for name, values in self.known.items()}
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, known=known)
 
-    def regrouped(self, groups: Array | None) -> "Data":
-        return replace(self, groups=groups)
+    def bands_only(self) -> "Data":
+        """Without the columns after the bands, if there are both."""
+        count = self.columns.n_bands
+        if count in (0, self.X.shape[1]):
+            return self
+        return replace(self, X=self.X[:, :count], columns=self.columns.take(np.arange(count)))
 
     def through(self, fitted: "Fitted") -> "Data":
         """The same samples after a fitted transformer."""

@@ -1,7 +1,7 @@
 """Out-of-fold predictions. A method tunes itself, so refitting it per fold makes its score nested."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -54,7 +54,7 @@ def run_trials(method: Step, data: Data, trials: Sequence[Trial]) -> list[Outcom
     size = max(1, _VALUES_PER_BATCH // data.X.size)
     for start in range(0, len(trials), size):
         batch = trials[start : start + size]
-        parts = [data.regrouped(trial.groups).take(trial.train) for trial in batch]
+        parts = [replace(data, groups=trial.groups).take(trial.train) for trial in batch]
         for trial, part, fitted in zip(batch, parts, method.learn_many(parts), strict=True):
             predicted = fitted.predict(data.X[trial.test]) if len(trial.test) else np.empty(0)
             outcomes.append(Outcome(fitted, trial.test, np.maximum(predicted, floor_of(part.y))))

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from leaflight.core.ops.formulas import BandFormulas, parse, terms
-from leaflight.core.ops.spectral import FLOOR
 from leaflight.errors import LeaflightError, NotApplicableError, listing
 from leaflight.features.index_table import index_names, table
 from leaflight.features.terms import Terms
@@ -60,11 +59,6 @@ def sample_indices(
     if (reasons := spectra.scans["excluded"]).ne("").any():
         samples = samples.assign(excluded=reasons.to_numpy())
     return pd.concat([samples.rename(columns={name: f"{name}_input" for name in values}), values], axis=1)
-
-
-def index_op(names: Names, bands: Bands) -> BandFormulas:
-    """The operation that gives these indices as the steps do, before any bounds are learned."""
-    return IndexPlan.of(bands, names).op(floor=FLOOR)
 
 
 @dataclass(frozen=True)

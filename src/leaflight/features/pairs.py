@@ -76,7 +76,7 @@ class BandPairs(Transformer):
         check_whole(self, count=1)
         check_within(self, apart=(0, np.inf))
         types, spectra = self.chosen_types(), self.transformed(data)
-        nm = _bands_only(data).columns.need_bands("The pair search").centres
+        nm = data.bands_only().columns.need_bands("The pair search").centres
         strengths = np.zeros((len(PAIR_TYPES), len(nm), len(nm)), np.float32)
         best: list[Pair] = []
         for transform, X in spectra.items():
@@ -101,7 +101,7 @@ class BandPairs(Transformer):
 
     def transformed(self, data: Data) -> dict[str, Array]:
         """The bands under each transform. With three bands or fewer, those that need more are left out."""
-        data = _bands_only(data)
+        data = data.bands_only()
         count = len(data.columns.need_bands("The pair search"))
         if not 2 <= count <= MOST_BANDS:
             raise NotApplicableError(
@@ -114,7 +114,7 @@ class BandPairs(Transformer):
 
 def pair_features(pairs: list[Pair], data: Data) -> Fitted:
     """The pairs as columns, in their order, bounded near the range of ``data``. Other columns pass on."""
-    bands = _bands_only(data)
+    bands = data.bands_only()
     nm = bands.columns.need_bands("The pair search").centres
     parts: list[Op] = []
     order: list[int] = []
@@ -196,13 +196,6 @@ def _pair(transform: str, kind: str, X: Array, nm: Array, i: int, j: int, r: flo
     denominator = PAIR_TYPES[kind](X[:, i], X[:, j])[1]
     unstable = bool(denominator.min() <= 0 <= denominator.max())
     return Pair(transform, kind, float(nm[i]), float(nm[j]), float(r), unstable)
-
-
-def _bands_only(data: Data) -> Data:
-    count = data.columns.n_bands
-    if count in (0, data.X.shape[1]):
-        return data
-    return Data(data.X[:, :count], data.y, data.columns.take(np.arange(count)), data.groups)
 
 
 def _words(names: Sequence[str] | str) -> list[str]:

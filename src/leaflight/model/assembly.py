@@ -83,7 +83,7 @@ def held_out_table(model: Model, training: Training, predicted: Array, folds: Ar
     target, samples = training.target, training.spectra
     table = {
         target: predicted,
-        f"{target}_low": np.maximum(predicted - model.half_width, floor_of(training.data.y)),
+        f"{target}_low": np.maximum(predicted - model.half_width, model.floor),
         f"{target}_high": predicted + model.half_width,
         "in_domain": model.domain.distance(samples.values) <= 1,
         f"{target}_measured": training.data.y,

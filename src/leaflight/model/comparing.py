@@ -1,6 +1,6 @@
 """Several methods on the same folds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from leaflight.core.data import Data
 from leaflight.core.step import Step
 from leaflight.errors import LeaflightError, NotApplicableError
 from leaflight.evaluation.choice import pick, picks_per_fold
-from leaflight.evaluation.nested import Outcome, Trial, fold_trials, pair_trials, pooled, run_trials
+from leaflight.evaluation.nested import Outcome, fold_trials, pair_trials, pooled, run_trials
 from leaflight.features.best_index import BestIndex
 from leaflight.learners.catalog import COMPARED
 from leaflight.model.holdouts import LEAST_TRAINING
@@ -42,10 +42,9 @@ def baselines(seed: int) -> list[Method]:
 
 
 def compare_methods(
-    methods: Sequence[Method], data: Data, labels: Array, choose: bool, notes: list[str]
+    methods: Mapping[str, Method], data: Data, labels: Array, choose: bool, notes: list[str]
 ) -> Comparison:
     """Score each method; with ``choose``, also pick one and score the picking on folds that it never saw."""
-    by_name = {method.name: method for method in methods}
     outer = fold_trials(labels, data.groups)
     pairs = pair_trials(labels, data.groups) if choose else {}
     if pairs and min(len(trial.train) for trial in pairs.values()) < LEAST_TRAINING:
@@ -54,7 +53,7 @@ def compare_methods(
             "--method, and --compare will rank the others beside it."
         )
     folds, inner = {}, {}
-    for name, method in progress(by_name.items(), "Comparing methods"):
+    for name, method in progress(methods.items(), "Comparing methods"):
         try:
             candidate = choose and name != BEST_INDEX
             outcomes = run_trials(method, data, [*outer, *(pairs.values() if candidate else ())])
@@ -71,22 +70,4 @@ def compare_methods(
         return Comparison(folds)
     winner = pick({name: pooled(folds[name], len(data)) - data.y for name in inner})
     chosen = [folds[name][k] for k, name in enumerate(picks_per_fold(data.y, labels, inner))]
-    return Comparison(folds, by_name[winner], chosen)
-
-
-def curve_trials(folds: list[Trial], seed: int) -> dict[float, list[Trial]]:
-    """The folds again with a quarter and a half of their training samples, in whole groups."""
-    rng = np.random.default_rng(seed)
-    curve: dict[float, list[Trial]] = {0.25: [], 0.5: []}
-    for trial in folds:
-        groups = np.arange(len(trial.train)) if trial.groups is None else trial.groups[trial.train]
-        # With few, large groups, more lab work means more samples from the same ones.
-        order = (
-            rng.permutation(groups.max() + 1)[groups]
-            if np.bincount(groups).max() < len(groups) / 12
-            else rng.random(len(groups))
-        )
-        ranked = trial.train[np.argsort(order, kind="stable")]
-        for share, trials in curve.items():
-            trials.append(Trial(np.sort(ranked[: int(share * len(ranked))]), trial.test, trial.groups))
-    return {share: trials for share, trials in curve.items() if min(len(t.train) for t in trials) >= 6}
+    return Comparison(folds, methods[winner], chosen)

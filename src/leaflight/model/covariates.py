@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from leaflight.core.data import Columns
 from leaflight.errors import LeaflightError, listing
 from leaflight.io.values import lab_values
 from leaflight.model.labels import labels_of
 from leaflight.plain import Array, Plain
+from leaflight.spectra.bands import Bands
 from leaflight.spectra.data import Spectra
 
 _MOST_LEVELS = 50
@@ -50,11 +52,12 @@ class Covariate(Plain):
         return np.where(matches.any(axis=1, keepdims=True), matches, np.nan)
 
 
+def input_columns(bands: Bands, covariates: tuple[Covariate, ...]) -> Columns:
+    """What the columns of ``with_covariates`` mean."""
+    return Columns.of(bands).plus([name for covariate in covariates for name in covariate.names])
+
+
 def with_covariates(spectra: Spectra, covariates: tuple[Covariate, ...]) -> Array:
     """The bands, then the covariates' columns."""
     values = spectra.values.astype(float, copy=False)
-    return (
-        np.hstack([values, *(covariate.encode(spectra) for covariate in covariates)])
-        if covariates
-        else values
-    )
+    return np.hstack([values, *(item.encode(spectra) for item in covariates)]) if covariates else values

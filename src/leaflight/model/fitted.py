@@ -13,7 +13,7 @@ from leaflight.evaluation.intervals import Novelty
 from leaflight.evaluation.verdict import Verdict
 from leaflight.io.values import lab_values
 from leaflight.model.checking import score_predictions
-from leaflight.model.covariates import Covariate, with_covariates
+from leaflight.model.covariates import Covariate, input_columns, with_covariates
 from leaflight.model.file import read_model, write_model
 from leaflight.model.labels import folded, labels_for
 from leaflight.notices import notice
@@ -92,6 +92,11 @@ class Model(Plain):
         return self
 
     @property
+    def floor(self) -> float:
+        """The least that a prediction or an interval's end can be."""
+        return 0.0 if self.nonnegative else -np.inf
+
+    @property
     def widest(self) -> float:
         """The half-width for a sample whose date, season and site are not known."""
         return max([self.half_width, *(novelty.half_width or 0 for novelty in self.novelties)])
@@ -102,10 +107,9 @@ class Model(Plain):
         inside = (
             (self.domain.distance(X[:, : len(self.bands)]) <= 1) & ~self.op.doubtful(X) & np.isfinite(value)
         )
-        floor = 0 if self.nonnegative else -np.inf
-        value = np.maximum(value, floor)
+        value = np.maximum(value, self.floor)
         reach = self.widest if half_width is None else half_width
-        return Prediction(value, np.maximum(value - reach, floor), value + reach, inside)
+        return Prediction(value, np.maximum(value - reach, self.floor), value + reach, inside)
 
     def predict(self, spectra: Spectra) -> pd.DataFrame:
         """A row per sample: the trait, its 90% interval, two flags, and the sample's other columns."""
@@ -129,9 +133,8 @@ class Model(Plain):
         spectra = spectra.replace(samples=others.assign(**{self.target: lab_values(spectra, column)}))
         samples = self.cleaning.apply(spectra)
         table = self.predict_cleaned(samples, spectra.bands)
-        usable = (samples.scans["excluded"] == "").to_numpy() & table[
-            f"{self.target}_measured"
-        ].notna().to_numpy()
+        measured = table[f"{self.target}_measured"].notna().to_numpy()
+        usable = measured & (samples.scans["excluded"] == "").to_numpy()
         if not usable.any():
             return table, None
         dates = [labels_for(samples, name)[usable] for name in columns_for("date", samples.samples)[:1]]
@@ -194,7 +197,7 @@ class Model(Plain):
 
     def coefficients(self) -> pd.Series | None:
         """For a linear model, the intercept and a weight per band and covariate; otherwise None."""
-        names = [*self.bands.labels(), *(name for covariate in self.covariates for name in covariate.names)]
+        names = input_columns(self.bands, self.covariates).names
         if (line := self.op.linear(len(names))) is None:
             return None
         index = pd.Index(["intercept", *names], name="term")
@@ -207,10 +210,10 @@ class Model(Plain):
 
 def beside_samples(table: pd.DataFrame, samples: Spectra, target: str) -> pd.DataFrame:
     """Results, then the samples' own columns. A lab value of the target becomes ``COL_measured``."""
-    others = samples.samples.rename(columns={target: f"{target}_measured"})
-    return pd.concat(
-        [table, others.loc[:, ~others.columns.isin(table.columns) & ~others.columns.duplicated()]], axis=1
-    )
+    others, measured = samples.samples, f"{target}_measured"
+    if target in others:
+        others = others.drop(columns=measured, errors="ignore").rename(columns={target: measured})
+    return pd.concat([table, others.loc[:, ~others.columns.isin(table.columns)]], axis=1)
 
 
 def load(path: PathArg) -> Model:
@@ -220,6 +223,6 @@ def load(path: PathArg) -> Model:
 
 def _try_out(model: Model) -> None:
     """Parts that do not fit together fail here, not in the middle of a prediction."""
-    columns = len(model.bands) + sum(len(covariate.names) for covariate in model.covariates)
+    columns = len(input_columns(model.bands, model.covariates).names)
     with np.errstate(all="ignore"):
         model.apply(np.full((1, columns), 0.3))

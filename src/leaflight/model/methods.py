@@ -31,7 +31,7 @@ class Method(Regressor):
 
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
         *transformers, learner = self.steps
-        current = [_bands_only(part) for part in parts]
+        current = [part.bands_only() for part in parts]
         history: list[list[Fitted]] = []
         for step in transformers:
             history.append(step.learn_many(current))
@@ -53,13 +53,6 @@ class Method(Regressor):
             )
             for k, last in enumerate(history[-1])
         ]
-
-
-def _bands_only(data: Data) -> Data:
-    count = data.columns.n_bands
-    if count in (0, len(data.columns.names)):
-        return data
-    return replace(data, X=data.X[:, :count], columns=data.columns.take(np.arange(count)))
 
 
 def _with_covariates(raw: Data, features: Data, front: tuple[Op, ...]) -> tuple[tuple[Op, ...], Data]:
@@ -89,11 +82,23 @@ def as_method(given: str | Step, seed: int = 0) -> Method:
         return method(given, seed)
     if not isinstance(given, Regressor):
         raise LeaflightError(f"A method is a name or a leaflight regressor, not {type(given).__name__}.")
-    if isinstance(given, Method):
-        return Method(
-            given.steps, given.name or "+".join(type(step).__name__.lower() for step in given.steps)
-        )
-    return Method([given], type(given).__name__.lower())
+    steps, name = (given.steps, given.name) if isinstance(given, Method) else ([given], "")
+    return Method(steps, name or "+".join(map(_name_of, steps)))
+
+
+def _name_of(step: Step) -> str:
+    """With the settings that were changed, since a comparison tells methods apart by name."""
+    changed = [
+        f"{key}={value!r}"
+        for key, value in _settings(step).items()
+        if repr(value) != repr(getattr(type(step), key, None))
+    ]
+    return type(step).__name__.lower() + (f"({', '.join(changed)})" if changed else "")
+
+
+def _settings(step: Step) -> dict[str, Any]:
+    settings = step.get_params(deep=False)
+    return {key: value for key, value in settings.items() if key not in ("wavelengths", "sensor")}
 
 
 def build_step(text: str, seed: int = 0, learner: bool = False) -> Step:
@@ -103,11 +108,11 @@ def build_step(text: str, seed: int = 0, learner: bool = False) -> Step:
     if name not in catalog:
         raise unknown("learner" if learner else "feature step", name, catalog)
     step = catalog[name].build()
-    offered = [key for key in step.get_params(deep=False) if key not in ("wavelengths", "sensor")]
+    offered = _settings(step)
     if strangers := [key for key in settings if key not in offered]:
         raise LeaflightError(f"{name} has no setting {listing(strangers)}. It takes: {listing(offered, 30)}.")
     for key, value in settings.items():
-        _check_setting(name, key, value, getattr(step, key))
+        _check_setting(name, key, value, offered[key])
     return step.set_params(**({"seed": seed} if "seed" in offered else {}) | settings)
 
 

@@ -45,7 +45,10 @@ def verdict_of(training: Training, rows: list[Row]) -> Verdict:
 
 def named_row(name: str, figures: dict[str, float], held_out: str) -> Row:
     leading = {key: figures[key] for key in ("r2", "rmse", "r2_within", "rank_within")}
-    return {"method": name, **leading, **figures, "held_out": held_out}
+    row = {"method": name, **leading, **figures, "held_out": held_out}
+    if name == DATE_MEAN:  # leaving a sample out of its date's mean would show as a perfect reversal
+        row.update(r2_within=0.0, rank_within=0.0, held_out="one sample")
+    return row
 
 
 def score_rows(
@@ -57,9 +60,6 @@ def score_rows(
         beside = beside | {DATE_MEAN: date_means(y, dates, training.links)}
     p = p_against(predicted, beside, y, labels)
     rows = [score_row(training, other, beside[other], 0, seed) | {"p": p[other]} for other in beside]
-    for row in rows:
-        if row["method"] == DATE_MEAN:
-            row.update(r2_within=0.0, rank_within=0.0, held_out="one sample")
     first = score_row(training, name, predicted, 0, seed) | {"p": np.nan}
     return [first, *sorted(rows, key=lambda row: row["rmse"])]
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaflight.core.data import Columns, Data
+from leaflight.core.data import Data
 from leaflight.errors import LeaflightError, listing, unknown
 from leaflight.io.selection import matches
 from leaflight.io.values import lab_values
 from leaflight.limits import check_limit
-from leaflight.model.covariates import Covariate, with_covariates
+from leaflight.model.covariates import Covariate, input_columns, with_covariates
 from leaflight.model.holdouts import Holdout, copies_of, find_dates, plan_holdouts, replicate_links
 from leaflight.model.labels import folded, labels_for
 from leaflight.notices import notice
@@ -86,14 +86,9 @@ def prepare(
     cleaning = plan_cleaning(spectra.take(~aside) if test else spectra, level, drop_bands, resample, notes)
     scans = cleaning.per_scan(spectra.replace(notes=notes))
     notes = scans.notes
-    samples, held = usable_samples(scans), None
+    samples, held = usable_samples(scans, extra), None
     if test:
-        held_rows = samples.samples.index.isin(scans.scans["sample"][aside])
-        copies = copies_of(samples)
-        samples, held = samples.take(~np.isin(copies, copies[held_rows])), samples.take(held_rows)
-        if len(held) < 2:
-            raise LeaflightError(f"--test {test} leaves {len(held)} usable samples to test on; it needs two.")
-        notice(f"Kept the {len(held)} samples with {test} out of all fitting, as a test set.", notes)
+        samples, held = _split_off(samples, scans.scans["sample"][aside], test, notes)
     y = lab_values(samples, target)
     check_target(target, y, LEAST_SAMPLES)
 
@@ -102,8 +97,7 @@ def prepare(
         raise LeaflightError(f"The {len(y)} samples hold only {links.max() + 1} distinct spectra.")
     date = find_dates(samples, date, notes)
     holdouts = plan_holdouts(samples, links, name_list(group), date, notes)
-    columns = Columns.of(cleaning.bands).plus([name for covariate in extra for name in covariate.names])
-    X = with_covariates(samples, extra)
+    X, columns = with_covariates(samples, extra), input_columns(cleaning.bands, extra)
     data = Data(X, y, columns, holdouts[0].groups, cleaning.level, trait, _angles(samples))
     return Training(
         target, data, samples, scans, spectra.bands, cleaning, extra, holdouts, links, date, held, test, notes
@@ -136,10 +130,17 @@ def without_covariate_gaps(spectra: Spectra, covariates: tuple[Covariate, ...]) 
     return spectra
 
 
-def usable_samples(scans: Spectra) -> Spectra:
+def usable_samples(scans: Spectra, covariates: tuple[Covariate, ...] = ()) -> Spectra:
     """A row for each sample that cleaning left a scan of."""
     samples = average_replicates(scans)
-    return samples.take((samples.scans["excluded"] == "").to_numpy())
+    samples = samples.take((samples.scans["excluded"] == "").to_numpy())
+    for covariate in covariates:
+        if (torn := np.isnan(covariate.encode(samples)[:, 0])).any():
+            raise LeaflightError(
+                f"The scans of {listing(samples.samples.index[torn])} differ in the covariate "
+                f"'{covariate.name}'. Give each sample one value, or add that column to --on."
+            )
+    return samples
 
 
 def _without(spectra: Spectra, rows: Array, reason: str) -> Spectra:
@@ -158,6 +159,18 @@ def _test_scans(spectra: Spectra, condition: str | None) -> Array:
             f"--test {condition} picks {aside.sum()} of {len(aside)} scans; it must split them."
         )
     return aside.to_numpy()
+
+
+def _split_off(samples: Spectra, ids: pd.Series, test: str, notes: list[str]) -> tuple[Spectra, Spectra]:
+    """The training samples and the test set. A copy of a test spectrum is in neither."""
+    held, copies = samples.samples.index.isin(ids), copies_of(samples)
+    if held.sum() < 2:
+        raise LeaflightError(f"--test {test} leaves {held.sum()} usable samples to test on; it needs two.")
+    notice(f"Kept the {held.sum()} samples with {test} out of all fitting, as a test set.", notes)
+    out = np.isin(copies, copies[held])
+    if len(twins := samples.samples.index[out & ~held]):
+        notice(f"Left out {listing(twins, 4)}: each has the same spectrum as a test sample.", notes)
+    return samples.take(~out), samples.take(held)
 
 
 def check_target(target: str, y: Array, least: int) -> None:

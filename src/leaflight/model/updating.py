@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaflight.core.data import Columns, Data, Fitted
+from leaflight.core.data import Data, Fitted
 from leaflight.core.folds import fold_labels
+from leaflight.core.metrics import rmse
 from leaflight.core.ops.basic import Affine, Beside, Chain
 from leaflight.errors import LeaflightError
-from leaflight.evaluation.nested import fold_trials
+from leaflight.evaluation.nested import floor_of, fold_trials
 from leaflight.io.values import lab_values
 from leaflight.model.assembly import assemble, held_out_table
 from leaflight.model.correction import learn_correction
-from leaflight.model.covariates import with_covariates
+from leaflight.model.covariates import input_columns, with_covariates
 from leaflight.model.evidence import Evidence
 from leaflight.model.fitted import Model
 from leaflight.model.holdouts import find_dates, plan_holdouts, replicate_links
@@ -45,13 +46,13 @@ def update(
     for trial in fold_trials(labels, None):
         correction = learn_correction(inputs[trial.train, 0], inputs[trial.train, 1:], data.y[trial.train])
         predicted[trial.test] = correction(inputs[trial.test])[:, 0]
-    floor = 0 if model.nonnegative and data.y.min() >= 0 else -np.inf
+    floor = min(model.floor, floor_of(data.y))
     predicted, before = np.maximum(predicted, floor), model.apply(data.X).value
     final = Fitted(Chain((front, learn_correction(inputs[:, 0], inputs[:, 1:], data.y))))
 
     name = f"{model.method.removesuffix(', updated')}, updated"
     rows = score_rows(training, name, predicted, {"before the update": before}, labels, seed)
-    if rows[0]["rmse"] > np.sqrt(np.mean((before - data.y) ** 2)):
+    if rows[0]["rmse"] > rmse(data.y, before):
         notice(
             "The correction did not lower the error on these samples: the old model serves as well.",
             training.notes,
@@ -62,8 +63,7 @@ def update(
         domain=model.domain.including(training.spectra.values),
         seen=np.vstack([part for part in (model.seen, updated.seen) if part is not None]),
         nonnegative=floor == 0,
-        # The earlier model's errors on a new date or season are still the best guide to the next one.
-        half_width=max(updated.half_width, model.half_width * _typical_ratio(predicted - data.y, model)),
+        half_width=max(updated.half_width, _least_half_width(model, rows[0]["rmse"])),
         record=updated.record | {"updated_from": model.record},
     )
     scoring = (
@@ -75,9 +75,9 @@ def update(
     return updated.with_evidence(Evidence(training, table, final, scoring))
 
 
-def _typical_ratio(errors: np.ndarray, model: Model) -> float:
+def _least_half_width(model: Model, error: float) -> float:
     """A few lucky errors must not shrink the interval far below that of the original model."""
-    return 0.7 * min(1.0, 2 * float(np.sqrt(np.mean(errors**2))) / model.record["scores"][0]["rmse"])
+    return 0.7 * model.half_width * min(1.0, 2 * error / max(model.record["scores"][0]["rmse"], 1e-300))
 
 
 def _prepare(model: Model, spectra: Spectra, target: str, group: str | None) -> Training:
@@ -85,16 +85,13 @@ def _prepare(model: Model, spectra: Spectra, target: str, group: str | None) -> 
         raise LeaflightError(f"Expected a model, as ll.fit or ll.load gives it, not {type(model).__name__}.")
     target = str(need_spectra(spectra).column(target).name)
     scans = model.cleaning.per_scan(without_covariate_gaps(labelled(spectra, target), model.covariates))
-    samples, notes = usable_samples(scans), scans.notes
+    samples, notes = usable_samples(scans, model.covariates), scans.notes
     y = lab_values(samples, target)
     check_target(target, y, LEAST_SAMPLES)
     links = replicate_links(samples, y)
     date = find_dates(samples, None, notes)
     holdouts = plan_holdouts(samples, links, name_list(group), date, notes)[:1]
-    columns = Columns.of(model.bands).plus(
-        [name for covariate in model.covariates for name in covariate.names]
-    )
-    X = with_covariates(samples, model.covariates)
+    X, columns = with_covariates(samples, model.covariates), input_columns(model.bands, model.covariates)
     data = Data(X, y, columns, holdouts[0].groups, model.level, model.trait)
     return Training(
         target, data, samples, scans, spectra.bands, model.cleaning, model.covariates, holdouts, links, date,
