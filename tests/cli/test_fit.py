@@ -42,6 +42,7 @@ def test_the_whole_job_keeps_users_text_as_text(cli, leaves, tmp_path):
     by_hand = intercept + pd.read_csv("spectra.csv", index_col=0).to_numpy() @ weights
     assert by_hand == pytest.approx(table["cab"].to_numpy(), rel=1e-4)
 
+    assert "another name" in cli("predict", "out", *leaves[:3], "-o", "a.csv", "--scores", "a.csv").err
     assert cli("update", "out/model.leaflight", *leaves[:3], "-o", "out", "--overwrite").status == 1
     assert cli("update", "out/model.leaflight", *leaves[:3], "-o", "later").status == 0
     assert pd.read_csv("later/scores.csv")["method"].tolist() == ["plsr, updated", "before the update"]

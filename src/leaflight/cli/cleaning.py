@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from leaflight.cli.options import Level
+from leaflight.errors import LeaflightError
 
 
 @dataclass
@@ -31,10 +32,11 @@ class CleanOptions:
 
     def settings(self) -> dict[str, Any]:
         """The keyword arguments of ``clean``."""
-        from leaflight.errors import LeaflightError
-        from leaflight.lazy import resolve
-
         if self.resample and self.bands_like:
             raise LeaflightError("Give either --resample or --bands-like, not both.")
-        bands = resolve("io.band_files", "bands_like")(self.bands_like) if self.bands_like else self.resample
+        bands: Any = self.resample
+        if self.bands_like:
+            from leaflight.io.band_files import bands_like
+
+            bands = bands_like(self.bands_like)
         return {"level": self.level, "drop_bands": self.drop_bands, "resample": bands}

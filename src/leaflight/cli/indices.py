@@ -41,12 +41,11 @@ def command(
     overwrite: Overwrite = False,
 ) -> None:
     """Compute vegetation indices: a row per sample and a column per index."""
-    if output:
-        check_output(output, overwrite, source.inputs())
-
     from leaflight.features.indices import sample_indices
-    from leaflight.io.writing import write_table
+    from leaflight.io.writing import table_kind, write_table
 
+    if output:
+        table_kind(check_output(output, overwrite, [*source.inputs(), cleaning.bands_like]))
     settings = cleaning.settings()
     wanted = clean or any(value is not None for value in settings.values())
     write_table(sample_indices(source.read(), names or None, formula, settings if wanted else None), output)

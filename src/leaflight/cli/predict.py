@@ -5,6 +5,7 @@ from typer import Option
 
 from leaflight.cli.options import ModelFile, OutputFile, Overwrite, with_groups
 from leaflight.cli.source import Source
+from leaflight.errors import LeaflightError
 from leaflight.notices import notice
 from leaflight.outputs import check_output
 
@@ -28,18 +29,18 @@ def command(
     """Apply a model to new scans. With lab values, also score it."""
     import pandas as pd
 
-    from leaflight.errors import LeaflightError
     from leaflight.io.writing import table_kind, write_table
     from leaflight.model.checking import in_words
     from leaflight.model.fitted import load
 
     fitted = load(model)
-    for path in filter(None, (output, scores)):
-        table_kind(path)
     named = bool(scores or target)
     if source.traits and output and not scores:
-        scores = output.with_name(f"{output.stem}_scores.csv")
+        scores = output.parent / f"{output.stem}_scores.csv"
+    if output and scores and output.resolve() == scores.resolve():
+        raise LeaflightError(f"--scores would replace the predictions in {output}. Give it another name.")
     for path in filter(None, (output, scores)):
+        table_kind(path)
         check_output(path, overwrite, [model, *source.inputs()])
     table, figures = fitted.predict_and_score(source.read(fitted.target, fitted.trait), target)
     if figures is None and (named or (source.traits and not fitted.covariates)):

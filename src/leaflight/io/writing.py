@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from leaflight.errors import LeaflightError
 from leaflight.io.cells import NUMBER, matching, texts
 from leaflight.outputs import PathArg, whole_file
+from leaflight.parallel import cores
 from leaflight.plain import Array
 
 _CELLS_AT_ONCE = 250_000
@@ -94,7 +95,7 @@ def _lines(frame: pd.DataFrame, separator: str) -> Iterator[Any]:
     runs = [run if run.ndim == 2 else _guarded(run, separator) for run in _runs(frame)]
     size = _CELLS_AT_ONCE // max(frame.shape[1], 1) + 1
     starts = range(0, len(frame) if runs else 0, size)
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         for batch in range(0, len(starts), 16):
             yield from pool.map(partial(_chunk, runs, separator, size), starts[batch : batch + 16])
 

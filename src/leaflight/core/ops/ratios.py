@@ -46,4 +46,4 @@ class Bounded(Op):
         return np.where(np.isnan(X), self.usual, np.clip(X, self.low, self.high))
 
     def doubtful(self, X: Array) -> Array:
-        return ~((self.low <= X) & (self.high >= X)).all(axis=1)
+        return np.asarray(~((self.low <= X) & (self.high >= X)).all(axis=1))

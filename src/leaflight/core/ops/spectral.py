@@ -39,7 +39,7 @@ class BandCurve(Op):
         return CURVES[self.curve](np.maximum(X, FLOOR))
 
     def doubtful(self, X: Array) -> Array:
-        return (beyond_guard(self.curve, X) & ~self.guarded).any(axis=1)
+        return np.asarray((beyond_guard(self.curve, X) & ~self.guarded).any(axis=1))
 
 
 class BandFilter(LinearOp):
@@ -107,7 +107,7 @@ class RemoveScatter(Op):
         level = float(self.reference.mean())
         shape = self.reference - level
         X = X - X.mean(axis=1, keepdims=True)
-        X = _divide_rows(X, X @ (shape / max(shape @ shape, _FLAT**2)).astype(X.dtype))
+        X = _divide_rows(X, X @ (shape / max(float(shape @ shape), _FLAT**2)).astype(X.dtype))
         return np.add(X, level, out=X)
 
 

@@ -25,6 +25,7 @@ from leaflight.io.headers import (
 from leaflight.io.layout import HEAD_CELLS
 from leaflight.io.sheets import Sheet
 from leaflight.io.tables import choose_sheet, to_frame, unescaped, words
+from leaflight.parallel import cores
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
 from leaflight.spectra.columns import name_key
@@ -135,7 +136,7 @@ def _numbers(sheet: Sheet, places: Sequence[int]) -> tuple[Array, Array]:
         column, row = np.divmod(np.flatnonzero(unread), count)
         text[row] = np.asarray(places)[start + column]
 
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         list(pool.map(fill, range(0, len(places), step)))
     return values, text
 

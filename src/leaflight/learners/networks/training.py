@@ -1,6 +1,5 @@
 """Training many networks with one compiled loop."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from leaflight.learners.networks.loop import Form, Model, Spell, State, Task, ru
 from leaflight.learners.networks.passes import compiled
 from leaflight.learners.networks.plan import Job, Plan, Trained
 from leaflight.notices import progress
+from leaflight.parallel import cores
 from leaflight.plain import Array
 
 FEWEST_ROWS = 512  # smaller data are padded to this, so that they all share compiled code
@@ -40,7 +40,7 @@ def train(jobs: Sequence[Job], plan: Plan, stacked: bool | None = None) -> list[
     forms = {at: form for (form, _), positions in alike.items() for at in positions}
     rows = max([FEWEST_ROWS, *(1 << (len(job.X) - 1).bit_length() for job in jobs)])
     results: dict[int, Trained] = {}
-    stop, pool = Event(), ThreadPoolExecutor(os.cpu_count())
+    stop, pool = Event(), ThreadPoolExecutor(cores())
 
     def run(team: list[int]) -> list[Trained]:
         return _train_team([jobs[at] for at in team], forms[team[0]], plan, rows, stop, len(teams) == 1)
