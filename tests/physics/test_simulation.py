@@ -205,3 +205,20 @@ def test_a_result_can_be_pickled_and_simulated_again():
 def test_mistakes_are_named(params, options, message):
     with pytest.raises(ll.LeaflightError, match=message):
         ll.simulate(params, **options)
+
+
+def test_rows_ids_and_levels_as_people_write_them():
+    rows = [{"ID": "007", "lai": 1}, {"ID": "008", "lai": 4}]
+    spectra = ll.simulate(rows, "Canopy", bands=NM)
+    assert list(spectra.samples.index) == ["007", "008"] and "ID" not in spectra.samples
+    assert np.array_equal(spectra.values, at({"lai": [1, 4]}))
+    with pytest.raises(ll.LeaflightError, match="soil has shape"):
+        at({}, soil=[0.1, 0.2])
+
+
+def test_the_command_simulates_an_opaque_leaf_only_when_told(cli, tmp_path):
+    (tmp_path / "in.csv").write_text("id,cw,cm\n007,10,20\n")
+    command = "simulate", tmp_path / "in.csv", "--level", "leaf", "--bands", "1450", "--quantity"
+    assert "--no-check" in cli(*command, "transmittance").err
+    row = cli(*command, "transmittance", "--no-check").out.splitlines()[1].split(",")
+    assert row[0] == "007" and float(row[-1]) < 1e-6

@@ -33,6 +33,9 @@ def command(
         Path | None, Option(metavar="FILE", help="Your own soil spectrum, or a dry and then a wet one.")
     ] = None,
     fapar: Annotated[bool, Option("--fapar", help="Add the absorbed share of 400-700 nm light.")] = False,
+    no_check: Annotated[
+        bool, Option("--no-check", help="Allow more pigment, water or dry matter than any leaf has.")
+    ] = False,
     rows: Annotated[int | None, Option(min=1, help="Draw so many rows from the design.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Draw with this seed, not the design's.")] = None,
     show: Annotated[bool, Option("--show", help="Print a named design, to copy and edit.")] = False,
@@ -55,7 +58,7 @@ def command(
         if not isinstance(source, Design):
             raise LeaflightError(f"--rows and --seed apply to a design, but {params} is a table.")
         source = source.replace(None, **changes)
-    job = prepare(source, level, chosen_bands(bands, None, sensor), quantity, soil, fapar)
+    job = prepare(source, level, chosen_bands(bands, None, sensor), quantity, soil, fapar, not no_check)
     write_simulation(job, output, scheduler)
     if output:
         notice(f"Wrote {job.rows:,} simulated {job.simulator.level} spectra to {output}.")

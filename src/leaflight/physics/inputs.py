@@ -84,6 +84,8 @@ def _numbers(name: str, column: Any, check: bool) -> Array:
         outside = (numbers < entry.low) | (numbers > high)
         unit = f" The unit is {entry.unit}." if entry.unit else ""
         advice = f"It must lie from {entry.low:g} to {entry.high:g}.{unit} {entry.hint}"
+        if entry.level == "leaf" and numbers.min() >= entry.low and check:
+            advice = f"{advice.strip()} If it is meant, pass --no-check (in Python, check=False)."
         refuse_rows(outside, f"{name} ({entry.meaning}) is {numbers[outside][0]:g}", advice)
     return numbers
 

@@ -19,6 +19,7 @@ from leaflight.physics.simulator import GRID, Simulator, optics, sky_share
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
 from leaflight.spectra.data import Spectra
+from leaflight.spectra.level import level_name
 
 _DERIVED = ("ala", "ccc", "fcover", "fapar")
 _PAR = slice(0, 301)  # 400–700 nm
@@ -127,6 +128,7 @@ def prepare(
     check: bool = True,
 ) -> Job:
     """Read and check the arguments of ``simulate``."""
+    level = level and level_name(level)
     params = load_parameters(params, level)
     source: Design | Values
     if isinstance(params, Design):
@@ -155,13 +157,14 @@ def load_parameters(params: Any, level: str | None) -> Any:
     if isinstance(params, str | Path) and Path(params).suffix.lower() not in ("", ".toml"):
         from leaflight.io.tables import read_table
 
-        table = read_table(params)
-        return table.set_index("id") if "id" in table else table
+        return read_table(params)
     if isinstance(params, str | Path | Design) or (isinstance(params, Mapping) and "parameters" in params):
-        design = Design.of(params)
+        design, level = Design.of(params), level and level_name(level)
         if level and design.spec.get("level", level) != level:
             raise LeaflightError(f"The design is for a {design.level}, but the level asked for is {level}.")
         return design.replace(level=level) if level and level != design.level else design
+    if isinstance(params, list) and all(isinstance(row, Mapping) for row in params):
+        return pd.DataFrame(params)
     if isinstance(params, pd.Series):
         return params.to_dict()
     if params is None or isinstance(params, pd.DataFrame | Mapping):
@@ -199,7 +202,8 @@ def _from_table(table: Any, level: str, check: bool) -> tuple[Values, pd.Index |
     carried = pd.DataFrame(
         {name: table[name] for name in others}, index=ids if framed else range(len(values["N"]))
     )
-    ids = pd.Index(carried.pop("id")) if "id" in carried else ids
+    if named := [name for name in ("id", *carried) if name in carried and str(name).casefold() == "id"]:
+        ids = pd.Index(carried.pop(named[0]))
     if unused := list(carried.select_dtypes("number")):
         notice(f"Copied to the result, but not a {level} parameter: {listing(unused)}.")
     return values, ids, carried
@@ -210,7 +214,14 @@ def _soil(soil: Any) -> Spectra | None:
         from leaflight.io.reading import read
 
         return read(soil)
-    return soil if soil is None or isinstance(soil, Spectra) else Spectra(soil, GRID)
+    if soil is None or isinstance(soil, Spectra):
+        return soil
+    if np.shape(soil)[-1:] != GRID.shape:
+        raise LeaflightError(
+            f"The soil has shape {np.shape(soil)}, but needs a value at each of the {len(GRID)} nm from 400 "
+            "to 2500. For other wavelengths, give ll.Spectra(values, nm)."
+        )
+    return Spectra(soil, GRID)
 
 
 def _fapar(light: Simulator, values: Values) -> Array:
