@@ -124,3 +124,14 @@ def test_the_command_keeps_a_panel_and_takes_known_angles(cli, crops, tmp_path):
 def test_mistakes_are_named(crops, options, message):
     with pytest.raises(ll.LeaflightError, match=message):
         ll.estimate(crops, "canopy", **options)
+
+
+@pytest.mark.parametrize(
+    ("bands", "level", "doubted"),
+    [("440:900:5", "canopy", True), ("440:900:5", "leaf", False), ("1400:1700:20", "leaf", False)],
+)
+def test_a_level_is_doubted_only_on_evidence(bands, level, doubted, caplog):
+    leaves = ll.simulate({"cab": [20, 40, 60]}, "leaf", bands=bands)
+    with caplog.at_level("INFO", "leaflight"):
+        ll.estimate(leaves, level, "lut", design=Design.of(level).replace(rows=200))
+    assert ("Check --level" in caplog.text) == doubted

@@ -32,7 +32,7 @@ def test_both_kinds_are_chosen_whatever_the_lab_values(leaves):
 def test_a_model_turns_the_choice_to_what_it_has_not_seen(leaves, method, tmp_path):
     ll.fit(leaves.take(slice(45)), "cab", level="leaf", method=method).save(tmp_path / "m.leaflight")
     model = ll.load(tmp_path / "m.leaflight")
-    assert set(ll.suggest(leaves, 4, model)["kind"]) == {"pale"}
+    assert set(ll.suggest(leaves, 4, tmp_path / "m.leaflight")["kind"]) == {"pale"}
     assert set(ll.suggest(leaves, 25, model).index) == set(leaves.samples.index[45:])
     with pytest.raises(ll.LeaflightError, match="only 25"):
         ll.suggest(leaves, 26, model)

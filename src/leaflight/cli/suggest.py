@@ -26,10 +26,8 @@ def command(
 ) -> None:
     """Choose the samples to send to the lab, best first."""
     from leaflight.io.writing import table_kind, write_table
-    from leaflight.model.fitted import load
     from leaflight.model.suggest import suggest
 
     if output:
         table_kind(check_output(output, overwrite, [*source.inputs(), model, cleaning.bands_like]))
-    fitted = None if model is None else load(model)
-    write_table(suggest(source.read(), n, fitted, seed=seed, **cleaning.settings()), output)
+    write_table(suggest(source.read(), n, model, seed=seed, **cleaning.settings()), output)

@@ -51,8 +51,7 @@ def estimate(
     level = level_name(level)
     samples = clean(need_spectra(spectra), level, drop_bands, resample, keep_all=True)
     usable = (samples.scans["excluded"] == "").to_numpy()
-    if level == "leaf" and guess_level(samples.values[usable], samples.bands) != level:
-        notice("These look more like canopy spectra than leaves. Check --level.")
+    _question_level(samples.take(usable), level)
     fitted = estimator(samples.bands, level, method, known, seed, cost=cost, k=k, design=design)
     found = pd.DataFrame(fitted(samples.values).astype(float), samples.samples.index, fitted.columns)
     found["in_domain"] = (found["in_domain"] > 0) & usable
@@ -66,6 +65,14 @@ def estimate(
     table.attrs = {"units": {name: TRAITS[name].unit for name in traits}, "unseen": unseen}
     _tell(table, fitted, level, method)
     return table
+
+
+def _question_level(samples: Spectra, level: str) -> None:
+    """The signs of either level lie below 900 nm, so other bands raise no doubt."""
+    if len(samples) and samples.wavelengths[0] < 900:
+        guess = guess_level(samples.values, samples.bands)
+        if guess != level:
+            notice(f"These look more like {guess} spectra than {level} spectra. Check --level.")
 
 
 def _tell(table: pd.DataFrame, fitted: Estimator, level: str, method: str) -> None:

@@ -1,5 +1,6 @@
 """``suggest``: which samples to send to the lab."""
 
+import os
 from numbers import Integral
 from typing import Any
 
@@ -9,8 +10,9 @@ import pandas as pd
 from leaflight.core.ops.views import FINE, Bins
 from leaflight.errors import LeaflightError
 from leaflight.learners.default.sampling import most_informative
-from leaflight.model.fitted import Model
+from leaflight.model.fitted import Model, load
 from leaflight.notices import notice
+from leaflight.outputs import PathArg
 from leaflight.plain import Array
 from leaflight.spectra.cleaning import Cleaning, DropBands, plan_cleaning
 from leaflight.spectra.data import Spectra, need_spectra
@@ -24,7 +26,7 @@ _SAME = 1e-6  # reflectance: the rounding of a model's record
 def suggest(
     spectra: Spectra,
     n: int = 20,
-    model: Model | None = None,
+    model: Model | PathArg | None = None,
     level: str | None = None,
     *,
     drop_bands: DropBands = None,
@@ -35,7 +37,7 @@ def suggest(
 
     Parameters
     ----------
-    model : a model whose training samples count as measured already. Its cleaning is used.
+    model : a model, or its file, whose training samples count as measured already. Its cleaning is used.
     level, drop_bands, resample : as for ``clean``, where there is no model.
     seed : draws the 1,500 samples that are compared, where there are more.
 
@@ -45,6 +47,7 @@ def suggest(
     """
     if not isinstance(n, Integral) or not 1 <= n <= MOST_SUGGESTED:
         raise LeaflightError(f"n is {n!r}, but must be a whole number from 1 to {MOST_SUGGESTED:,}.")
+    model = load(model) if isinstance(model, str | os.PathLike) else model
     cleaning = _cleaning(need_spectra(spectra), model, level, drop_bands, resample)
     samples = cleaning.apply(spectra)
     samples = samples.take((samples.scans["excluded"] == "").to_numpy())
