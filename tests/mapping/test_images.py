@@ -192,3 +192,15 @@ def test_an_image_with_no_valid_pixel_or_only_a_few(scene, image):
         open_raster(image(cube))
     cube[123, :3] = scene.cube[5, :3]
     np.testing.assert_array_equal(pixels(image(cube)), cube)
+
+
+def test_an_unusual_scale_is_not_taken_for_a_dark_scene(scene, image, mapped):
+    path = image((scene.cube * 1500).round().astype("uint16"))
+    with pytest.raises(ll.LeaflightError, match=r"too dark.*--scale"):
+        mapped(path, scene.lai)
+    assert not (mapped(path, scene.lai, scale=1500)[3, 2:] >= 4).any()
+
+
+def test_layers_named_as_in_a_table(scene, image, mapped):
+    named = image(scene.cube, "named.tif", nm=None, names=[f"R{nm:g}" for nm in scene.nm])
+    assert np.array_equal(mapped(named, scene.lai), mapped(image(scene.cube), scene.lai))

@@ -16,7 +16,7 @@ from leaflight.spectra.sensors import CAMERAS, band_key, measured_responses, sen
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _UNITS = r"(nm|nanomet\w+|[µμu]m|micro\w+)(?![a-z])"
-_IN_A_NAME = rf"{_NUMBER}[\s_]*{_UNITS}", rf"(?:^|\(|wl_?|wavelength\W*)\s*{_NUMBER}\s*(?:\)|$)()"
+_IN_A_NAME = rf"{_NUMBER}[\s_]*{_UNITS}", rf"(?:^[rx]?_?|\(|wl_?|wavelength\W*)\s*{_NUMBER}\s*(?:\)|$)()"
 _SATELLITE_BAND = r"(?<![a-z0-9])b\d\d?a?(?![a-z0-9])"  # as in T32TMT_B04_10m
 _FEW_BANDS, _WIDEST_FILTER_NM = 16, 40  # a camera's few filters are narrower than the gaps between them
 # The bands that a stack lacks, by its number of layers: those of level 2A, and those at 10 and 20 m.
@@ -120,7 +120,7 @@ def _from_file(dataset: Any) -> BandList | None:
 
 
 def _named(names: list[str]) -> Array:
-    """Wavelengths as in ``band 3 (0.484 Micrometers)`` or ``560``. Layers called 1, 2, 3 have none."""
+    """Wavelengths as in ``band 3 (0.484 Micrometers)``, ``R560`` or ``560``. Layers 1, 2, 3 have none."""
     for pattern in _IN_A_NAME:
         found = [re.search(pattern, name, re.IGNORECASE) for name in names]
         nm = np.array([_number(match and match[1]) for match in found])

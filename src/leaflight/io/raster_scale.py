@@ -73,6 +73,12 @@ def _guessed(
             refuse_signal(sample, bands.centres)
         except UnreadableError as error:
             raise LeaflightError(f"{dataset.name} {str(error).partition('. ')[0]}. {_FIX}") from None
+        if bands.centres[-1] > 750 and (bright := np.percentile(reliable.max(axis=1), 95)) * gain < 0.1:
+            # Sunlit plants and soil are brighter in the near infrared: this is another scale, such as 1000.
+            raise LeaflightError(
+                f"{dataset.name} states no scale, and its bright pixels of about {bright:.3g} are too dark "
+                f"if {1 / gain:g} is reflectance 1. {_FIX}"
+            )
         offsets = np.where(np.abs(offsets) > 1, offsets * gain, offsets)
         notice(f"Going by the values, took {1 / gain:g} for reflectance 1. --scale overrides that.", notes)
     return np.full(len(bands), gain), offsets

@@ -43,6 +43,8 @@ def save_preview(path: Path, layers: Array, title: str, label: str) -> None:
     page = Image.new("RGB", (width + 8 * _MARGIN, height + 4 * _MARGIN), "white")
     page.paste(Image.fromarray(picture).resize(tuple(size), Image.Resampling.NEAREST), (_MARGIN, 2 * _MARGIN))
     draw, font, left = ImageDraw.Draw(page), _font(title + label), _MARGIN
+    while font.getlength(title) > width:
+        title = title[:-2] + "…"
     draw.text((_MARGIN, _MARGIN), title, "black", font, "lm")
     for name, colour in legend.items():
         middle = height + 3 * _MARGIN
