@@ -9,7 +9,7 @@ LIMITS = {
     "design rows": 1_000_000_000,
     "characters in a formula": 1_000,
     "bytes in an unpacked model file": 1_000_000_000,
-    "bytes of JSON in a model file": 20_000_000,  # parsing can take thirty times as much memory
+    "bytes of text in a model file": 20_000_000,  # parsing JSON can take thirty times as much memory
 }
 
 

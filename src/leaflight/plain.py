@@ -86,7 +86,7 @@ def read_archive(path: str | PathLike[str]) -> tuple[dict[str, Any], list[Array]
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         check_limit("bytes in an unpacked model file", sum(member.file_size for member in members))
-        check_limit("bytes of JSON in a model file", size := archive.getinfo("content.json").file_size)
+        check_limit("bytes of text in a model file", size := archive.getinfo("content.json").file_size)
         # The sizes are only what the file claims, and zipfile unpacks other methods without any bound.
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise zipfile.BadZipFile("A member is neither stored nor deflated.")

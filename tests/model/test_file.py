@@ -53,7 +53,7 @@ def test_a_pickled_array_is_refused(saved, tmp_path):
         ll.load(rewritten(saved[1], tmp_path / "m", {"arrays/0.npy": lambda _: stream.getvalue()}))
 
 
-@pytest.mark.parametrize("limit", ["bytes in an unpacked model file", "bytes of JSON in a model file"])
+@pytest.mark.parametrize("limit", ["bytes in an unpacked model file", "bytes of text in a model file"])
 def test_a_file_that_unpacks_past_a_limit_is_refused(saved, monkeypatch, limit):
     monkeypatch.setitem(LIMITS, limit, 1000)
     with pytest.raises(ll.LeaflightError, match=f"{limit}; the limit is 1,000"):
