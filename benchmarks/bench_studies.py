@@ -8,6 +8,7 @@ import os
 import tempfile
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import plain_studies as plain
@@ -17,23 +18,14 @@ from sklearn.preprocessing import scale
 
 import leaflight as ll
 
-# Tea: 3 orders × (1 training part + 3 inner folds + the optimistic run). Maize: 10 folds × (1 + 3 inner), and
-# the optimistic run's one search and 10 fits.
+# The script's ways to build features and how often each is needed, then its learners and how often they
+# follow each. Tea: a training part, its 3 inner folds and the optimistic run. Maize: 10 folds with 3 inner
+# folds each, and the optimistic run's one search and 10 fits.
+TEA = [partial(plain.tea_features, order=order) for order in range(3)], 5, plain.tea_learners, 5
+MAIZE = [plain.maize_features], 41, plain.maize_learners, 50
 STUDIES = {
-    "tea-stacking": (
-        "cedarcreek_pigments",
-        "cab_ug_cm2",
-        0.7 * 2 / 3,
-        (plain.tea_features, 15),
-        (plain.tea_learners, 15),
-    ),
-    "maize-tdsi": (
-        "kumagai_soybean",
-        "n_g_m2",
-        0.9 * 2 / 3,
-        (plain.maize_features, 41),
-        (plain.maize_learners, 50),
-    ),
+    "tea-stacking": ("cedarcreek_pigments", "cab_ug_cm2", 0.7 * 2 / 3, *TEA),
+    "maize-tdsi": ("kumagai_soybean", "n_g_m2", 0.9 * 2 / 3, *MAIZE),
 }
 
 
@@ -46,17 +38,18 @@ def run():
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)  # quicker than more, for networks this small
     plain.bpnn(np.eye(10), np.arange(10.0))  # PyTorch imports much at its first step
-    for name, (file, target, share, (features, searches), (learners, fits)) in STUDIES.items():
+    for name, (file, target, share, ways, searches, learners, fits) in STUDIES.items():
         path, start = DATA / f"leaf/{file}.csv.gz", clocks()
         with tempfile.TemporaryDirectory() as folder:
             command("study", name, path, "--target", target, "-o", f"{folder}/out", LEAFLIGHT_CACHE=folder)
         ours, spectra = clocks() - start, ll.read(path)
         spectra = spectra.take_bands((spectra.wavelengths >= 400) & (spectra.wavelengths <= 2400))
         rows = np.random.default_rng(0).permutation(len(spectra))[: round(share * len(spectra))]
-        X, y, start = spectra.values[rows].astype(float), scale(spectra.samples[target])[rows], clocks()
-        X, middle = features(X, y), clocks()
-        learners(X, y)
-        theirs = searches * (middle - start) + fits * (clocks() - middle)
+        X, y, theirs = spectra.values[rows].astype(float), scale(spectra.samples[target])[rows], 0
+        for features in ways:
+            start, chosen, middle = clocks(), features(X, y), clocks()
+            learners(chosen, y)
+            theirs += searches * (middle - start) + fits * (clocks() - middle)
         for clock, mine, other in zip(("wall", "processor"), ours, theirs, strict=True):
             compare(f"{name}, {clock} time", mine, f"script, from 1/{searches}", other, target=5)
 

@@ -129,8 +129,10 @@ def library(estimator):
     return lambda X, y: estimator.fit(X, y).predict
 
 
-def tea_features(X, y):
-    X = np.gradient(savgol_filter(X, 11, 2), axis=1)
+def tea_features(X, y, order):
+    X = savgol_filter(X, 11, 2)
+    for _ in range(order):
+        X = np.gradient(X, axis=1)
     return scale(X[:, scars(X, y)])
 
 

@@ -16,7 +16,10 @@ from leaflight.studies.recipe import recipe_text, study_names
 def _show(name: str | None) -> None:
     if name is not None:
         # TOML is UTF-8, whatever the console's encoding is.
-        sys.stdout.buffer.write(recipe_text(name).encode())
+        text = recipe_text(name)
+        binary.write(text.encode()) if (binary := getattr(sys.stdout, "buffer", None)) else print(
+            text, end=""
+        )
         raise Exit
 
 

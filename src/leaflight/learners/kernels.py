@@ -5,7 +5,6 @@ cross-validation within the training samples, which keeps groups together.
 """
 
 import itertools
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -184,7 +183,7 @@ class GPR(Regressor):
     seed: int = 0
 
     def learn(self, data: Data) -> Fitted:
-        from sklearn.exceptions import ConvergenceWarning
+        from scipy.optimize import minimize
         from sklearn.gaussian_process import GaussianProcessRegressor
         from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
@@ -194,9 +193,14 @@ class GPR(Regressor):
         start = ConstantKernel(1, (1e-3, 1e4)) * RBF(2, (0.1, 1e3)) + WhiteKernel(0.2, (1e-4, 10))
         # The optimiser recomputes distances at each step; the QR factor keeps them in fewer columns.
         compact = np.transpose(np.linalg.qr(part.X.T, mode="r")) / width
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            found = GaussianProcessRegressor(start).fit(compact, part.y).kernel_
-        signal, length, noise = np.exp(found.theta).tolist()
+        process = GaussianProcessRegressor(start, optimizer=None).fit(compact, part.y)
+
+        # Its own search warns whenever a bound is reached, as with a target that is linear or all noise.
+        def loss(theta: Array) -> tuple[float, Array]:
+            likelihood, slope = process.log_marginal_likelihood(theta, eval_gradient=True, clone_kernel=False)
+            return -likelihood, -slope
+
+        signal, length, noise = np.exp(minimize(loss, start.theta, jac=True, bounds=start.bounds).x).tolist()
         gamma = float(0.5 / (length * width) ** 2)
         K = KERNELS["rbf"](whole.X, whole.X, gamma) + noise / signal * np.eye(len(data))
         op = KernelExpansion("rbf", gamma, whole.X, np.linalg.solve(K, whole.y), 0.0)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from leaflight.cache import fingerprint
-from leaflight.core.data import Data, Fitted
+from leaflight.core.data import Columns, Data, Fitted
 from leaflight.core.step import Step
 
 T = TypeVar("T")
@@ -57,10 +57,12 @@ def identity(setting: Any) -> Any:
     """A step, or any of its settings, as plain data that differs wherever its results could."""
     if isinstance(setting, Step):
         return [type(setting).__name__, identity(setting.get_params(deep=False))]
+    if isinstance(setting, Columns):  # thousands of names, which are slow to walk one by one
+        return ["\0".join(setting.names), setting.bands, setting.reflectance]
     if hasattr(setting, "__dataclass_fields__"):
         return [type(setting).__name__, identity(vars(setting))]
     if isinstance(setting, dict):
-        return {str(key): identity(value) for key, value in sorted(setting.items())}
+        return [[str(key), identity(value)] for key, value in setting.items()]
     if isinstance(setting, list | tuple):
         return [identity(value) for value in setting]
     plain = setting is None or isinstance(setting, str | int | float | np.ndarray | np.generic)
@@ -72,6 +74,6 @@ def digest(parts: Sequence[Data]) -> str:
     return fingerprint([identity(part) for part in parts])
 
 
-def shared_fits(learner: Step, parts: Sequence[Data]) -> list[Fitted]:
-    """``learner.learn_many(parts)``, unless that was done lately."""
-    return SHARED.get(fingerprint([identity(learner), digest(parts)]), lambda: learner.learn_many(parts))
+def shared_fits(learner: Step, parts: Sequence[Data], samples: str) -> list[Fitted]:
+    """``learner.learn_many(parts)``, unless that was done lately. ``samples`` is their ``digest``."""
+    return SHARED.get(fingerprint([identity(learner), samples]), lambda: learner.learn_many(parts))

@@ -52,7 +52,7 @@ class Stack(Regressor):
             replace(part, X=np.column_stack(predictions), columns=columns, upstream=None)
             for part, predictions in zip(parts, unseen, strict=True)
         ]
-        fits = zip(*(shared_fits(base, parts) for base in bases), strict=True)
+        fits = zip(*(shared_fits(base, parts, samples) for base in bases), strict=True)
         return [
             Fitted(Chain((Beside(tuple(fit.op for fit in below)), meta.op)), details=meta.details)
             for below, meta in zip(fits, self._learner(self.meta).learn_many(level_two), strict=True)

@@ -69,7 +69,7 @@ class _Base(Step):
     learner: Any = None
 
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
-        return shared_fits(self.learner, parts)
+        return shared_fits(self.learner, parts, digest(parts))
 
 
 class Bench:
@@ -134,7 +134,7 @@ class Bench:
     def _result(self, cell: Cell) -> dict[str, Any] | str:
         contender, trials = cell.contender, self.trials[cell.start : cell.stop]
         where = fingerprint([self.key, [trial.train for trial in trials]])
-        key = [where, identity((contender.steps, contender.learner)), contender.design, cell.optimistic]
+        key = [where, identity((contender.steps, contender.learner, contender.design)), cell.optimistic]
         try:
             return cached("cell", key, lambda: self._compute(cell, trials, where), cache_folder() / "studies")
         except NotApplicableError as error:

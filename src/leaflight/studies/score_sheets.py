@@ -87,6 +87,7 @@ def _draw_scores(sheet: Sheet, table: pd.DataFrame) -> None:
         np.arange(len(names) - 1) + 0.5, 0, 1, "#eeeeee", linewidth=0.6, transform=axes.get_yaxis_transform()
     )
     low, high = axes.get_xlim()
+    low = min(low, high - 0.1)  # a narrower axis would make noise look like a ranking
     axes.set(xlabel="R²", ylim=(len(names) - 0.4, -0.6), xlim=(max(low, floor - 0.02), min(high, 1.02)))
     if crossed:
         figure.legend(loc="outside upper center", ncols=len(sets))
@@ -160,14 +161,7 @@ def tests(sheet: Sheet, show: Show) -> None:
     if not rows:
         raise NotApplicableError("The test sets are too small for its scores.")
     table = pd.DataFrame(rows)
-    shown = table.assign(
-        **{name: [cell(p, "p") for p in table[name]] for name in ("shapiro_p", "corrected_p")}
-    )
-    sheet.table(
-        table,
-        "Differences over the same splits. The splits overlap, so p is too small: go by the corrected p",
-        shown=shown,
-    )
+    sheet.table(table, "Differences over the same splits. These overlap, so go by the corrected p, not by p")
     held = table[table["samples"] == "held out"]
     real = held[held["corrected_p"] < 0.05]
     differing = "; ".join(

@@ -24,8 +24,8 @@ def _manhattan(A: Array, B: Array) -> Array:
 
 
 def _cosine(A: Array, B: Array) -> Array:
-    lengths = np.outer(np.linalg.norm(A, axis=1), np.linalg.norm(B, axis=1))
-    return 1 - A @ B.T / np.maximum(lengths, 1e-300)
+    a, b = (np.maximum(np.sqrt(np.einsum("ij,ij->i", M, M)), 1e-300) for M in (A, B))
+    return 1 - A @ (B.T / b) / a[:, None]
 
 
 def _cubic(A: Array, B: Array, gamma: float) -> Array:

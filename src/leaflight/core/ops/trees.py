@@ -63,7 +63,7 @@ class Trees(Op):
         X = np.ascontiguousarray(X, dtype=np.float32)
         if len(X) >= _COMPILE_FROM:
             arrays = self.roots, self.depths, self.feature, self.threshold, self.children, self.value
-            total = _compiled()(X, *arrays)
+            _compiled()(X, *arrays, total := np.zeros(len(X)), np.empty(32, dtype=np.uint32))
         else:
             node, rows = np.tile(self.roots, (len(X), 1)), np.arange(len(X))[:, None]
             for _ in range(self.depths.max()):
@@ -79,10 +79,10 @@ def _round_down(threshold: Array) -> Array:
 
 
 def _descend(
-    X: Array, roots: Array, depths: Array, feature: Array, threshold: Array, children: Array, value: Array
-) -> Array:
+    X: Array, roots: Array, depths: Array, feature: Array, threshold: Array, children: Array, value: Array,
+    total: Array, nodes: Array,
+) -> None:  # fmt: skip
     # Many rows step down together and without branches, so that the processor overlaps their loads.
-    total, nodes = np.zeros(len(X)), np.empty(32, dtype=np.uint32)
     for start in range(0, len(X), len(nodes)):
         block = X[start : start + len(nodes)]
         for tree in range(len(roots)):
@@ -94,11 +94,10 @@ def _descend(
                     nodes[row] = children[node, np.uint32(right)]
             for row in range(len(block)):
                 total[start + row] += value[nodes[row]]
-    return total
 
 
 @cache
 def _compiled() -> Any:
-    from numba import njit
+    from leaflight.physics.compiling import kernel
 
-    return njit(cache=True, nogil=True)(_descend)
+    return kernel(_descend)
