@@ -106,3 +106,8 @@ def test_earlier_results_among_the_scans_are_not_read_again(scans, save, cli):
 def test_absorbance_is_not_passed_off_as_reflectance(make):
     with pytest.raises(ValueError, match="absorbance"):
         ll.read(pd.DataFrame([np.log10(1 / make.leaf())], columns=make.nm))
+
+
+def test_a_written_table_keeps_its_satellite(cli, tmp_path):
+    cli("simulate", "canopy", "--rows", 5, "--sensor", "sentinel2b", "-o", tmp_path / "s.csv")
+    assert ll.read(tmp_path / "s.csv").bands.sensor == "sentinel2b"

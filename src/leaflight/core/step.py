@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leaflight.core.data import Columns, Data, Fitted
 from leaflight.core.folds import group_codes
 from leaflight.errors import LeaflightError
-from leaflight.notices import progress
+from leaflight.notices import notice, progress
 from leaflight.parallel import map_blocks, one_blas_thread
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
@@ -74,6 +74,8 @@ class Step(_Parameters):
         with one_blas_thread():
             self.fitted_ = self.learn(Data(values, np.asarray(y, dtype=float), columns, group_codes(groups)))
         self.details_ = self.fitted_.details
+        for note in self.details_.get("notes", ()):
+            notice(note)
         return self
 
     def _apply(self, X: Any) -> Array:
@@ -85,7 +87,14 @@ class Step(_Parameters):
             X = np.hstack([values, X[list(self.columns_.names[len(mine) :])].to_numpy(dtype=float)])
             if hasattr(self, "feature_names_in_"):
                 X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
-        return np.asarray(self.fitted_.op(validate_data(self, X, dtype=float, reset=False)), dtype=float)
+        X = validate_data(self, X, dtype=float, reset=False)
+        if (
+            mine is not None
+            and self.columns_.reflectance
+            and (usual := np.median(X[:200, : len(mine)])) > 1.5
+        ):
+            raise LeaflightError(f"X holds values of about {usual:.3g}, but the fit was to fractions of 1.")
+        return np.asarray(self.fitted_.op(X), dtype=float)
 
     def _with_bands(self, X: Any) -> tuple[Any, Bands | None]:
         """``X`` with its bands first and rising, and those bands."""
@@ -138,7 +147,7 @@ class Regressor(RegressorMixin, Step):
 def _wavelength(name: Any, sensor: Bands | None) -> float:
     """The nm that a header stands for, or NaN."""
     try:
-        nm = float(name)
+        nm = float(str(name).removesuffix("nm"))
     except (TypeError, ValueError):
         try:
             return float(sensor.centres[sensor.position(str(name))]) if sensor else np.nan

@@ -45,8 +45,18 @@ def on_one_axis(parts: Sequence[tuple[Array, Array, str]], notes: list[str]) -> 
     return [resampler(Bands(nm), target)(values) for values, nm, _ in parts], target.centres
 
 
+def _satellite(nm: Array) -> str | None:
+    """A table that we wrote keeps only its bands' centres, but a satellite's are its own to the decimal."""
+    if 3 <= len(nm) <= 13 and (nm % 1).any():
+        for name in ("sentinel2a", "sentinel2b", "landsat8", "landsat9"):
+            if np.isin(nm.round(1), Bands.of_sensor(name).centres.round(1)).all():
+                return name
+    return None
+
+
 def sensor_bands(nm: Array, sensor: str | None, notes: list[str]) -> Bands:
     """The sensor's bands, if these are their centres, or else plain wavelengths."""
+    sensor = sensor or _satellite(nm)
     if sensor is None:
         return Bands(nm)
     bands = Bands.of_sensor(sensor)

@@ -76,9 +76,10 @@ def matcher(source: Bands, needed: Bands, user: str = "The model") -> Resampler:
                 "fit --bands-like FILE or fit --resample SENSOR."
             )
     if result.missing.any():
+        whole = "" if needed.widths is None else " Each band is needed over its whole width."
         raise LeaflightError(
             f"{user} needs {describe(needed.centres, result.missing)}, which these spectra lack: they cover "
-            f"{describe(source.centres)}. Fit again without that range (--drop-bands or --bands-like)."
+            f"{describe(source.centres)}.{whole} Fit again without that range (--drop-bands or --bands-like)."
         )
     return result
 

@@ -188,3 +188,13 @@ def test_it_beats_plsr_on_real_data(real, table, target, level, most):
         errors.append([rmse(y[test], fit.predict(X.iloc[test])) for fit in fits])
     ours, theirs = np.mean(errors, axis=0)
     assert ours < most * theirs
+
+
+def test_percent_is_never_taken_silently(caplog):
+    leaves = ll.simulate({"cab": range(10, 70, 4)}, "leaf", bands="400:900:10")
+    X, y = leaves.to_frame().add_suffix(" nm"), leaves.samples["cab"]
+    with pytest.raises(ll.LeaflightError, match="fractions"):
+        ll.TraitRegressor(level="leaf").fit(X, y).predict(X * 100)
+    assert "no simulations" not in caplog.text
+    ll.TraitRegressor(level="leaf").fit(X * 100, y)
+    assert "no simulations" in caplog.text

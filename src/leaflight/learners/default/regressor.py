@@ -110,7 +110,10 @@ def _expansion(
 def _notes(prior: Prior | None, hint: str, ignored: list[float]) -> list[str]:
     notes = []
     if prior is None:
-        notes.append("The default method used no simulations: they need reflectance at 400–2500 nm.")
+        notes.append(
+            "The default method used no simulations: they need reflectance at 400–2500 nm, as fractions, "
+            "in columns headed by the bare nm or with wavelengths= or sensor=."
+        )
     elif hint and hint not in prior.traits:
         notes.append(f"A simulated {prior.level} has no trait '{hint}', so that hint was not used.")
     if ignored:
