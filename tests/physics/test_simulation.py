@@ -41,7 +41,7 @@ canopies = st.fixed_dictionaries(
 )
 def test_reference_vectors(data, file, prefix, output, tolerance):
     table = pd.read_csv(data / "prosail" / f"{file}.csv.gz")
-    spectra = ll.simulate(table, file.split("_")[0], output=output, check="limits" not in file)
+    spectra = ll.simulate(table, file.split("_")[0], output=output)
     assert np.abs(spectra.values[:, ::10] - table.filter(regex=rf"^{prefix}_\d").to_numpy()).max() < tolerance
     assert list(spectra.samples.index) == list(table["id"])
     assert list(spectra.samples["tag"]) == list(table["tag"])
@@ -222,3 +222,10 @@ def test_the_command_simulates_an_opaque_leaf_only_when_told(cli, tmp_path):
     assert "--no-check" in cli(*command, "transmittance").err
     row = cli(*command, "transmittance", "--no-check").out.splitlines()[1].split(",")
     assert row[0] == "007" and float(row[-1]) < 1e-6
+
+
+def test_one_extreme_row_is_named_and_a_wrong_unit_is_refused(caplog):
+    assert np.isfinite(ll.simulate({"cw": [0.01] * 9 + [10]}, "leaf").values).all()
+    assert "is 10 in row 10" in caplog.text and "The unit is cm" in caplog.text
+    with pytest.raises(ll.LeaflightError, match="The unit is cm"):
+        ll.simulate({"cw": [0.4, 8, 10, 12]}, "leaf")

@@ -71,7 +71,7 @@ def method(name: str, seed: int = 0) -> Method:
     """The scikit-learn regressor that a name stands for. ``seed`` goes to each step that takes one."""
     *before, last = split_names(name, "+") or [""]
     if _parse(last)[0] in STEPS and _parse(last)[0] not in LEARNERS:
-        raise LeaflightError(f"The method '{name}' must end in a learner, as in '{name}+plsr'.")
+        raise LeaflightError(f"The method '{name}' must end in a learner, as in '{last}+plsr'.")
     steps = [build_step(part, seed) for part in before] + [build_step(last, seed, learner=True)]
     return Method(steps, "+".join([*before, last]))
 

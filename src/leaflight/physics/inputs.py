@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from leaflight.errors import LeaflightError, listing, unknown
+from leaflight.notices import notice
 from leaflight.physics.parameters import (
     CHOICES,
     LEAF_ANGLES,
@@ -18,6 +19,9 @@ from leaflight.physics.parameters import (
 from leaflight.plain import Array
 
 Values = dict[str, Array]
+
+_LARGEST_AMOUNT = 1e6
+_FEW_ROWS = 0.2
 
 
 def by_parameter(columns: Mapping[Any, Any], level: str) -> tuple[dict[str, Any], list[Any]]:
@@ -76,7 +80,7 @@ def _numbers(name: str, column: Any, check: bool) -> Array:
         raise LeaflightError(f"{name} must be a number, but holds {listing(map(repr, wrong), 3)}.") from None
     if numbers.ndim != 1:
         raise LeaflightError(f"{name} must be a number or a list of numbers, but has shape {numbers.shape}.")
-    high = entry.high if check or entry.level == "canopy" else 1e6
+    high = entry.high if check or entry.level == "canopy" else _LARGEST_AMOUNT
     if len(numbers) and not entry.low <= numbers.min() <= numbers.max() <= high:
         refuse_rows(
             np.isnan(numbers), f"{name} is blank", "Fill it in, or remove the column for the default."
@@ -84,9 +88,17 @@ def _numbers(name: str, column: Any, check: bool) -> Array:
         outside = (numbers < entry.low) | (numbers > high)
         unit = f" The unit is {entry.unit}." if entry.unit else ""
         advice = f"It must lie from {entry.low:g} to {entry.high:g}.{unit} {entry.hint}"
-        if entry.level == "leaf" and numbers.min() >= entry.low and check:
+        problem = f"{name} ({entry.meaning}) is {numbers[outside][0]:g}"
+        if entry.level == "leaf" and entry.low <= numbers.min() <= numbers.max() <= _LARGEST_AMOUNT:
+            # A wrong unit spoils a whole column. A few extremes among ordinary rows can be computed.
+            if outside.mean() < _FEW_ROWS:
+                notice(
+                    f"{problem}{_where(outside)}, which is simulated as given. "
+                    f"{advice.replace('must', 'should')}"
+                )
+                return numbers
             advice = f"{advice.strip()} If it is meant, pass --no-check (in Python, check=False)."
-        refuse_rows(outside, f"{name} ({entry.meaning}) is {numbers[outside][0]:g}", advice)
+        refuse_rows(outside, problem, advice)
     return numbers
 
 
@@ -107,9 +119,12 @@ def _choices(name: str, column: Any) -> Array:
 def refuse_rows(wrong: Array, problem: str, advice: str) -> None:
     """Raise if any row is ``wrong``, naming the first."""
     if wrong.any():
-        more = f" (and {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
-        where = f" in row {wrong.argmax() + 1}{more}" if len(wrong) > 1 else ""
-        raise LeaflightError(f"{problem}{where}. {advice}".strip())
+        raise LeaflightError(f"{problem}{_where(wrong)}. {advice}".strip())
+
+
+def _where(rows: Array) -> str:
+    more = f" (and {rows.sum() - 1:,} more)" if rows.sum() > 1 else ""
+    return f" in row {rows.argmax() + 1}{more}" if len(rows) > 1 else ""
 
 
 def _settle_dry_matter(values: Values) -> None:
