@@ -1,4 +1,4 @@
-"""The classic learners against the same search in scikit-learn, and their predictions on an image block."""
+"""The classic learners against the same search in their libraries, and their predictions on an image block."""
 
 import numpy as np
 from harness import DATA, compare, seconds

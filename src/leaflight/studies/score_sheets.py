@@ -24,7 +24,10 @@ _LEAST_SPLITS = 3
 
 
 def leaders(sheet: Sheet, show: Show) -> None:
-    sheet.page.text("Of each comparison, the method that the training parts choose.")
+    sheet.page.text(
+        "Of each comparison, the method that all training parts together choose. Between them they hold "
+        "every sample, so only the headline is free of that choice."
+    )
     comparison(sheet, None)
 
 
