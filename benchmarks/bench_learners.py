@@ -1,4 +1,4 @@
-"""The classic learners against the same search in their libraries, and their predictions on an image block."""
+"""The classic learners against their libraries: fitting with the same search, and predicting pixels."""
 
 import numpy as np
 from harness import DATA, compare, seconds
