@@ -27,7 +27,7 @@ def cache_folder() -> Path:
 def fingerprint(value: Any) -> str:
     """A digest of plain data, and of this release."""
     arrays: list[Array] = []
-    digest = hashlib.sha256(json.dumps([__version__, encode(value, arrays)], sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps([__version__, encode(value, arrays)]).encode())
     for array in arrays:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).tobytes())
