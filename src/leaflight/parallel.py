@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -30,6 +31,11 @@ def cores() -> int:
     if (asked := os.environ.get("LEAFLIGHT_THREADS", "")).isdecimal():
         return max(1, int(asked))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def cores_are_free() -> bool:
+    """False in a worker's thread, where the cores are already shared out."""
+    return threading.current_thread() is threading.main_thread()
 
 
 @contextmanager

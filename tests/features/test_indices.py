@@ -152,3 +152,9 @@ def test_the_best_index_is_a_line_on_the_planted_one(curves):
     for values, wavelengths in ((X[:, -99:], nm[-99:]), (X, None), (X - X.mean(axis=0), nm)):
         with pytest.raises(NotApplicableError):
             features.BestIndex(wavelengths=wavelengths).fit(values, y)
+
+
+def test_a_long_table_is_computed_in_parts_without_changing_a_value():
+    values = np.random.default_rng(0).uniform(0.01, 0.6, (30_001, 2))
+    found = ll.indices(ll.Spectra(values, [670, 800]), formulas={"ratio": "R800 / R670"})
+    assert np.array_equal(found["ratio"], values[:, 1] / values[:, 0])

@@ -4,7 +4,6 @@ A step only writes ``learn``, from ``Data`` to a ``Fitted``. Its parameters are 
 """
 
 import dataclasses
-import threading
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -17,7 +16,7 @@ from leaflight.core.data import Columns, Data, Fitted
 from leaflight.core.folds import group_codes
 from leaflight.errors import LeaflightError
 from leaflight.notices import notice, progress
-from leaflight.parallel import map_blocks, one_blas_thread
+from leaflight.parallel import cores_are_free, map_blocks, one_blas_thread
 from leaflight.plain import Array
 from leaflight.spectra.bands import Bands
 from leaflight.spectra.data import Spectra
@@ -46,8 +45,8 @@ class Step(_Parameters):
 
     def learn_many(self, parts: Sequence[Data]) -> list[Fitted]:
         """``learn`` on each of several folds or repeats. Steps that can share work override this."""
-        if threading.current_thread() is not threading.main_thread():
-            return [self.learn(part) for part in parts]  # the cores are already shared out
+        if not cores_are_free():
+            return [self.learn(part) for part in parts]
         with one_blas_thread():
             first = [self.learn(part) for part in parts[:1]]  # alone, so that imports and caches fill once
             rest = progress(map_blocks(self.learn, parts[1:]), type(self).__name__, len(parts) - 1)

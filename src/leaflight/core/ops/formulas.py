@@ -10,6 +10,7 @@ import numpy as np
 from leaflight.core.ops.basic import Op
 from leaflight.errors import LeaflightError
 from leaflight.limits import check_limit
+from leaflight.parallel import cores_are_free, map_blocks
 from leaflight.plain import Array
 
 FUNCTIONS: dict[str, np.ufunc] = {
@@ -21,7 +22,7 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.USub: np.negative, ast.UAdd: np.positive,
 }  # fmt: skip
 _DEEPEST = 150  # operations inside one another
-_ROWS = 2048  # evaluated at once, so that every intermediate value stays in the processor's cache
+_ROWS = 4096  # evaluated at once, so that every intermediate value stays in the processor's cache
 
 # A term's name, a number, or a function followed by its arguments.
 Tree = str | float | tuple[Any, ...]
@@ -80,22 +81,28 @@ class BandFormulas(Op):
         rows = {position: row for row, position in enumerate(used)}
         steps, outputs = _program(self.formulas)
         result = np.empty((len(self.formulas), len(X)), X.dtype)
-        with np.errstate(all="ignore"):
-            for start in range(0, len(X), _ROWS):
-                bands = np.ascontiguousarray(_gather(X[start : start + _ROWS], used).T)
-                if self.floor is not None:
-                    np.maximum(bands, self.floor, out=bands)
-                values: list[Any] = []
-                for action, arguments in steps:
-                    if isinstance(action, str):
-                        positions, weights = self.taps[action]
-                        values.append(_weigh(bands, [rows[position] for position in positions], weights))
-                    else:
-                        values.append(action(*[values[i] for i in arguments]) if callable(action) else action)
-                block = result[:, start : start + _ROWS]
-                for row, output in zip(block, outputs, strict=True):
-                    row[:] = values[output]
-                block[np.isinf(block)] = np.nan
+
+        @np.errstate(all="ignore")
+        def fill(start: int) -> None:
+            bands = np.ascontiguousarray(_gather(X[start : start + _ROWS], used).T)
+            if self.floor is not None:
+                np.maximum(bands, self.floor, out=bands)
+            values: list[Any] = []
+            for action, arguments in steps:
+                if isinstance(action, str):
+                    positions, weights = self.taps[action]
+                    values.append(_weigh(bands, [rows[position] for position in positions], weights))
+                else:
+                    values.append(action(*[values[i] for i in arguments]) if callable(action) else action)
+            block = result[:, start : start + _ROWS]
+            for row, output in zip(block, outputs, strict=True):
+                row[:] = values[output]
+            block[np.isinf(block)] = np.nan
+
+        starts = range(0, len(X), _ROWS)
+        # Fetching scattered bands waits on memory, which several cores do at once.
+        share = len(starts) > 4 and cores_are_free()
+        list(map_blocks(fill, starts) if share else map(fill, starts))
         return result.T
 
 
