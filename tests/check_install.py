@@ -16,10 +16,6 @@ def run(*line, **options):
     subprocess.run([str(word) for word in line], check=True, **options)
 
 
-def listing(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
-
-
 def check(python, source, home):
     venv, work = home / "venv", home / "work"
     scripts = venv / ("Scripts" if os.name == "nt" else "bin")
@@ -28,13 +24,11 @@ def check(python, source, home):
     (package,) = venv.glob("**/site-packages/leaflight")
     for path in [package, *package.rglob("*")]:
         path.chmod(path.stat().st_mode & ~0o222)
-    before = listing(package)
+    assert not os.access(package, os.W_OK), "root ignores permissions: run this as an ordinary user"
     work.mkdir()
     caches = {"LEAFLIGHT_CACHE": str(home / "cache"), "XDG_CACHE_HOME": str(home / "user-cache")}
     run(scripts / "leaflight", "demo", "-o", "demo", cwd=work, env={**os.environ, **caches})
     assert (work / "demo/fit/report.html").exists() and (work / "demo/map/cab.tif").exists()
-    # Root ignores permissions, so also look at whether anything was written.
-    assert listing(package) == before, "the demo wrote into the installed package"
     print(f"passed: {python} with {source}", flush=True)
 
 
