@@ -112,3 +112,10 @@ def test_intervals_cover_real_held_out_samples(real):
                 ll.fit(spectra.take(thirds != k), target).score(spectra.take(thirds == k))["coverage"]
             )
     assert 0.86 <= np.mean(covered) <= 0.96
+
+
+def test_chance_likenesses_do_not_chain_parcels_together(real):
+    wheat = real("canopy/eth_wheat_s2_2019_2022")
+    found, named = (ll.fit(wheat, "lai", method="plsr", group=group) for group in (None, "parcel"))
+    assert found.scores.equals(named.scores)
+    assert found.evidence.predictions["fold"].nunique() == wheat.column("parcel").nunique()

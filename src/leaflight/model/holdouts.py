@@ -107,11 +107,7 @@ def plan_holdouts(
                 f"fewer than {LEAST_TRAINING} samples to train on: it needs at least two groups that share "
                 "no spectra. Choose another --group, or leave it out."
             )
-    if found:
-        linked = Holdout(joined(found[0].groups, links), found[0].column, found[0].labels)
-        # Chance likenesses must not chain a few large groups into one.
-        found[0] = linked if linked.groups.max() + 1 >= max(10, found[0].groups.max() / 4) else found[0]
-    plots = _repeated_plots(spectra, copies if found else links)
+    plots = _repeated_plots(spectra, copies)
     if plots and not found:
         notice(
             f"'{plots[0].column}' repeats, so each is held out whole: a random split would test on what it "
@@ -127,12 +123,19 @@ def plan_holdouts(
     for holdout in [*plots, *(by_column(spectra, name, copies) for name in [date, *seasons[:1]] if name)]:
         if holdout.possible and not any(holdout.column == other.column for other in found):
             found.append(holdout)
-    return found if found[0].column is None else [*found, Holdout(links)]
+    return found if found[0].column is None else [_linked(found[0], links), *found[1:], Holdout(links)]
 
 
-def _repeated_plots(spectra: Spectra, links: Array) -> list[Holdout]:
+def _linked(holdout: Holdout, links: Array) -> Holdout:
+    """With likely replicates joined too, unless chance likenesses would chain its groups into large ones."""
+    groups = joined(holdout.groups, links)
+    chained = np.bincount(groups).max() > max(np.bincount(holdout.groups).max(), len(groups) / 5)
+    return holdout if chained or groups.max() < 9 else Holdout(groups, holdout.column, holdout.labels)
+
+
+def _repeated_plots(spectra: Spectra, copies: Array) -> list[Holdout]:
     for name in [*columns_for("plot", spectra.samples), "id"]:
-        holdout = by_column(spectra, name, links)
+        holdout = by_column(spectra, name, copies)
         labels = np.array([plain_key(label) for label in labels_for(spectra, name)])
         if len(set(labels)) < len(labels) and (labels != "").mean() > 0.5 and holdout.possible:
             return [holdout]
