@@ -116,7 +116,7 @@ def check_days(spectra: Spectra, on: Sequence[str], asked: bool, notes: list[str
 
 
 def _report_unmatched(spectra: Spectra, samples: pd.Series, rows: Array, notes: list[str]) -> None:
-    lost = (rows < 0) & (spectra.scans["excluded"] == "").to_numpy()
+    lost = (rows < 0) & spectra.usable
     if lost.any() and (lost := lost & (reference_scans(spectra) == "")).any():
         notice(f"No lab row for {lost.sum()} scans: {listing(samples[lost].unique(), 20)}.", notes)
 

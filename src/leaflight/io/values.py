@@ -18,7 +18,7 @@ def lab_values(spectra: Spectra, column: str) -> Array:
         values, unread = cells.to_numpy(float, na_value=np.nan, copy=True), np.zeros(len(cells), dtype=bool)
     else:
         values, unread = to_numbers(without_percent(pa.array(texts(cells), pa.string())))
-    used = (spectra.scans["excluded"] == "").to_numpy()
+    used = spectra.usable
     codes = _codes(values)
     for wrong, cause in (
         (unread | np.isinf(values), "is not a number"),

@@ -100,7 +100,7 @@ def _novelties(training: Training, widths: Mapping[str | None, float]) -> tuple[
     for column in dict.fromkeys([*widths, *dates, *seasons, *columns_for("setting", spectra.samples)]):
         if column is not None and (seen := set(folded(labels_for(spectra, column))) - {""}):
             nested = (width for held, width in widths.items() if held and _same_split(training, held, column))
-            width = widths.get(column, next(nested, None))
+            width = widths[column] if column in widths else next(nested, None)
             novelties.append(Novelty(column, tuple(sorted(seen)), width))
     return tuple(novelties)
 

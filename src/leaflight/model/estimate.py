@@ -50,7 +50,7 @@ def estimate(
         raise LeaflightError("An estimate depends on what was scanned. Give --level leaf or --level canopy.")
     level = level_name(level)
     samples = clean(need_spectra(spectra), level, drop_bands, resample, keep_all=True)
-    usable = (samples.scans["excluded"] == "").to_numpy()
+    usable = samples.usable
     _question_level(samples.take(usable), level)
     fitted = estimator(samples.bands, level, method, known, seed, cost=cost, k=k, design=design)
     found = pd.DataFrame(fitted(samples.values).astype(float), samples.samples.index, fitted.columns)

@@ -134,7 +134,7 @@ class Model(Plain):
         samples = self.cleaning.apply(spectra)
         table = self.predict_cleaned(samples, spectra.bands)
         measured = table[f"{self.target}_measured"].notna().to_numpy()
-        usable = measured & (samples.scans["excluded"] == "").to_numpy()
+        usable = measured & samples.usable
         if not usable.any():
             return table, None
         dates = [labels_for(samples, name)[usable] for name in columns_for("date", samples.samples)[:1]]
@@ -156,7 +156,7 @@ class Model(Plain):
         if rows.any():
             *columns, inside[rows] = self.apply(X if rows.all() else X[rows], reach[rows])
             numbers[rows] = np.transpose(columns)
-        inside &= (samples.scans["excluded"] == "").to_numpy()
+        inside &= samples.usable
         ids = samples.samples.index
         for which, what in (
             (~rows, "have no prediction, for want of a band or a known covariate value"),
@@ -206,6 +206,11 @@ class Model(Plain):
     def save(self, path: PathArg) -> None:
         """Write the model file, whole or not at all."""
         write_model(path, self)
+
+
+def check_model(model: Any) -> None:
+    if not isinstance(model, Model):
+        raise LeaflightError(f"Expected a model, as ll.fit or ll.load gives it, not {type(model).__name__}.")
 
 
 def beside_samples(table: pd.DataFrame, samples: Spectra, target: str) -> pd.DataFrame:

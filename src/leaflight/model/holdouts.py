@@ -20,11 +20,10 @@ _MOST_REPLICATES = 30
 
 @dataclass(frozen=True)
 class Holdout:
-    """Samples with equal ``groups`` are held out together. ``column`` is where ``labels`` came from."""
+    """Samples with equal ``groups`` are held out together. ``column`` is where they came from."""
 
     groups: Array
     column: str | None = None
-    labels: Array | None = None
 
     @property
     def title(self) -> str:
@@ -37,8 +36,7 @@ class Holdout:
 
 def replicate_links(spectra: Spectra, y: Array) -> Array:
     """Groups of copies of a spectrum, and of rows that share a lab value and are unusually alike."""
-    values = spectra.values[:, reliable_bands(spectra.wavelengths)].astype(float)
-    copies = np.unique(np.round(values + 1e-9, 4), axis=0, return_inverse=True)[1].ravel()
+    values = _compared(spectra)
     first, second = np.random.default_rng(0).integers(len(y), size=(2, 2000))
     usual = np.linalg.norm(values[first] - values[second], axis=1)[y[first] != y[second]]
     close = np.percentile(usual, 25) if len(usual) else 0
@@ -48,7 +46,7 @@ def replicate_links(spectra: Spectra, y: Array) -> Array:
             near = np.linalg.norm(values[rows, None] - values[rows], axis=2) <= close
             for row in near:
                 alike[rows[np.isin(alike[rows], alike[rows[row]])]] = alike[rows[row]].min()
-    return joined(copies, alike)
+    return joined(copies_of(spectra), alike)
 
 
 def joined(first: Array, second: Array) -> Array:
@@ -63,7 +61,11 @@ def joined(first: Array, second: Array) -> Array:
 
 def copies_of(spectra: Spectra) -> Array:
     """Groups of identical spectra."""
-    return replicate_links(spectra, np.arange(len(spectra), dtype=float))
+    return np.unique(np.round(_compared(spectra) + 1e-9, 4), axis=0, return_inverse=True)[1].ravel()
+
+
+def _compared(spectra: Spectra) -> Array:
+    return spectra.values[:, reliable_bands(spectra.wavelengths)].astype(float)
 
 
 def by_column(spectra: Spectra, name: str, links: Array) -> Holdout:
@@ -71,7 +73,7 @@ def by_column(spectra: Spectra, name: str, links: Array) -> Holdout:
     labels = labels_for(spectra, name)
     plain = "+" not in name and not name.endswith(":year")
     groups = joined(np.array([plain_key(label) for label in labels]), links)
-    return Holdout(groups, str(spectra.column(name).name) if plain else name, labels)
+    return Holdout(groups, str(spectra.column(name).name) if plain else name)
 
 
 def find_dates(spectra: Spectra, date: str | None, notes: list[str]) -> str | None:
@@ -101,7 +103,7 @@ def plan_holdouts(
     found = [by_column(spectra, name, copies) for name in groups]
     for holdout in found:
         if not holdout.possible:
-            values = listing(pd.unique(holdout.labels))
+            values = listing(pd.unique(labels_for(spectra, str(holdout.column))))
             raise LeaflightError(
                 f"Holding out whole values of '{holdout.column}' ({values}) leaves "
                 f"fewer than {LEAST_TRAINING} samples to train on: it needs at least two groups that share "
@@ -130,7 +132,7 @@ def _linked(holdout: Holdout, links: Array) -> Holdout:
     """With likely replicates joined too, unless chance likenesses would chain its groups into large ones."""
     groups = joined(holdout.groups, links)
     chained = np.bincount(groups).max() > max(np.bincount(holdout.groups).max(), len(groups) / 5)
-    return holdout if chained or groups.max() < 9 else Holdout(groups, holdout.column, holdout.labels)
+    return holdout if chained or groups.max() < 9 else Holdout(groups, holdout.column)
 
 
 def _repeated_plots(spectra: Spectra, copies: Array) -> list[Holdout]:

@@ -10,7 +10,7 @@ import pandas as pd
 from leaflight.core.ops.views import FINE, Bins
 from leaflight.errors import LeaflightError
 from leaflight.learners.default.sampling import most_informative
-from leaflight.model.fitted import Model, load
+from leaflight.model.fitted import Model, check_model, load
 from leaflight.notices import notice
 from leaflight.outputs import PathArg
 from leaflight.plain import Array
@@ -50,7 +50,7 @@ def suggest(
     model = load(model) if isinstance(model, str | os.PathLike) else model
     cleaning = _cleaning(need_spectra(spectra), model, level, drop_bands, resample)
     samples = cleaning.apply(spectra)
-    samples = samples.take((samples.scans["excluded"] == "").to_numpy())
+    samples = samples.take(samples.usable)
     bins = Bins.spanning(samples.wavelengths, FINE)
     X = bins(samples.values.astype(float))
     seen = X[:0] if model is None or model.seen is None else model.seen.astype(float)
@@ -78,8 +78,7 @@ def _cleaning(
 ) -> Cleaning:
     if model is None:
         return plan_cleaning(spectra, level, drop_bands, resample)
-    if not isinstance(model, Model):
-        raise LeaflightError(f"Expected a model, as ll.fit or ll.load gives it, not {type(model).__name__}.")
+    check_model(model)
     if level and level_name(level) != model.level:
         raise LeaflightError(f"The level given is {level}, but the model is for a {model.level}.")
     if drop_bands is not None or resample is not None:

@@ -108,7 +108,7 @@ def labelled(spectra: Spectra, target: str) -> Spectra:
     """The scans with the target as a number, and those of samples without one set aside."""
     name = str(spectra.column(target).name)
     values = pd.Series(lab_values(spectra, name))
-    used = (spectra.scans["excluded"] == "").to_numpy()
+    used = spectra.usable
     by_sample = values.where(used).groupby(spectra.scans["sample"].to_numpy())
     if (torn := by_sample.transform("nunique") > 1).any():
         raise LeaflightError(
@@ -133,7 +133,7 @@ def without_covariate_gaps(spectra: Spectra, covariates: tuple[Covariate, ...]) 
 def usable_samples(scans: Spectra, covariates: tuple[Covariate, ...] = ()) -> Spectra:
     """A row for each sample that cleaning left a scan of."""
     samples = average_replicates(scans)
-    samples = samples.take((samples.scans["excluded"] == "").to_numpy())
+    samples = samples.take(samples.usable)
     for covariate in covariates:
         if (torn := np.isnan(covariate.encode(samples)[:, 0])).any():
             raise LeaflightError(

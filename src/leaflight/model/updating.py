@@ -8,14 +8,13 @@ from leaflight.core.data import Data, Fitted
 from leaflight.core.folds import fold_labels
 from leaflight.core.metrics import rmse
 from leaflight.core.ops.basic import Affine, Beside, Chain
-from leaflight.errors import LeaflightError
 from leaflight.evaluation.nested import floor_of, fold_trials
 from leaflight.io.values import lab_values
 from leaflight.model.assembly import assemble, held_out_table
 from leaflight.model.correction import learn_correction
 from leaflight.model.covariates import input_columns, with_covariates
 from leaflight.model.evidence import Evidence
-from leaflight.model.fitted import Model
+from leaflight.model.fitted import Model, check_model
 from leaflight.model.holdouts import find_dates, plan_holdouts, replicate_links
 from leaflight.model.score_rows import score_rows, verdict_of
 from leaflight.model.training import Training, check_target, labelled, usable_samples, without_covariate_gaps
@@ -47,7 +46,7 @@ def update(
         correction = learn_correction(inputs[trial.train, 0], inputs[trial.train, 1:], data.y[trial.train])
         predicted[trial.test] = correction(inputs[trial.test])[:, 0]
     floor = min(model.floor, floor_of(data.y))
-    predicted, before = np.maximum(predicted, floor), model.apply(data.X).value
+    predicted, before = np.maximum(predicted, floor), np.maximum(inputs[:, 0], model.floor)
     final = Fitted(Chain((front, learn_correction(inputs[:, 0], inputs[:, 1:], data.y))))
 
     name = f"{model.method.removesuffix(', updated')}, updated"
@@ -81,8 +80,7 @@ def _least_half_width(model: Model, error: float) -> float:
 
 
 def _prepare(model: Model, spectra: Spectra, target: str, group: str | None) -> Training:
-    if not isinstance(model, Model):
-        raise LeaflightError(f"Expected a model, as ll.fit or ll.load gives it, not {type(model).__name__}.")
+    check_model(model)
     target = str(need_spectra(spectra).column(target).name)
     scans = model.cleaning.per_scan(without_covariate_gaps(labelled(spectra, target), model.covariates))
     samples, notes = usable_samples(scans, model.covariates), scans.notes

@@ -141,7 +141,7 @@ def clean(
     """
     notes = list(need_spectra(spectra).notes)
     cleaned = plan_cleaning(spectra, level, drop_bands, resample, notes).apply(spectra.replace(notes=notes))
-    return cleaned if keep_all else cleaned.take((cleaned.scans["excluded"] == "").to_numpy())
+    return cleaned if keep_all else cleaned.take(cleaned.usable)
 
 
 def parse_ranges(ranges: DropBands) -> Ranges | None:

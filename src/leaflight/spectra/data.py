@@ -65,6 +65,11 @@ class Spectra:
         return given
 
     @property
+    def usable(self) -> Array:
+        """Which scans nothing has excluded."""
+        return (self.scans["excluded"] == "").to_numpy()
+
+    @property
     def wavelengths(self) -> Array:
         return self.bands.centres
 

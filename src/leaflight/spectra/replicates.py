@@ -14,7 +14,7 @@ def average_replicates(scans: Spectra) -> Spectra:
     scans agree; otherwise measurements are averaged, the first time is taken, and labels are joined.
     """
     codes, names = pd.factorize(scans.scans["sample"])
-    kept = (scans.scans["excluded"] == "").to_numpy()
+    kept = scans.usable
     counts = np.bincount(codes, kept, len(names)).astype(int)
     rows = np.flatnonzero(kept | (counts[codes] == 0))
     rows = rows[np.argsort(codes[rows], kind="stable")]

@@ -10,11 +10,12 @@ from leaflight.plain import Array
 _BLOCK = 250_000  # pairs of samples at a time, so that an image block stays in the processor's cache
 
 
-def squared_distances(A: Array, B: Array) -> Array:
+def squared_distances(A: Array, B: Array, lift: float = 0.0) -> Array:
+    """From each row of ``A`` to each row of ``B``, plus ``lift``."""
     squares = A @ (-2 * B.T)
     squares += np.einsum("ij,ij->i", A, A)[:, None]
-    squares += np.einsum("ij,ij->i", B, B)
-    return np.maximum(squares, 0, out=squares)
+    squares += np.einsum("ij,ij->i", B, B) + lift
+    return np.maximum(squares, lift, out=squares)
 
 
 def _manhattan(A: Array, B: Array) -> Array:

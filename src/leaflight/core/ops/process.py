@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from leaflight.core.ops.basic import Op, Scale
+from leaflight.core.ops.kernels import squared_distances
 from leaflight.plain import Array, Plain
 
 # Rounds off the cone of a distance at zero, where float32 could not follow it.
@@ -14,10 +15,8 @@ _ROWS_AT_ONCE = 512  # a block's features and distances stay in the processor's 
 
 def distances(A: Array, B: Array) -> Array:
     """The rounded distance from each row of ``A`` to each row of ``B``."""
-    squares = A @ (-2 * B.T)
-    squares += np.einsum("ij,ij->i", A, A)[:, None]
-    squares += np.einsum("ij,ij->i", B, B) + ROUNDING**2
-    return np.sqrt(np.maximum(squares, ROUNDING**2, out=squares), out=squares)
+    squares = squared_distances(A, B, ROUNDING**2)
+    return np.sqrt(squares, out=squares)
 
 
 class Covariance(Plain):

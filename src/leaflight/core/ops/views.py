@@ -6,6 +6,7 @@ import numpy as np
 
 from leaflight.core.ops.basic import Affine, LinearOp, Op
 from leaflight.plain import Array
+from leaflight.spectra.noise import thinned
 
 DARK = 0.01  # added before a logarithm, so that noise in dark bands does not swamp the rest
 # The width of a bin over its wavelength: 7 nm and 12 nm in the green.
@@ -69,4 +70,4 @@ class Shapes(Op):
 
 def sketch(values: Array, nm: Array, most: int = 600) -> Array:
     """Up to ``most`` evenly spaced rows in the prior's bins: a model's record of what it has seen."""
-    return Bins.spanning(nm, FINE)(values[:: -(-len(values) // most)]).astype(np.float32)
+    return Bins.spanning(nm, FINE)(thinned(values, most)).astype(np.float32)
