@@ -45,7 +45,8 @@ def parse(formula: str, others: tuple[str, ...] = ()) -> Tree:
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
         raise LeaflightError(
             f"Cannot read the formula '{formula}'. Write it as in (R800 - R670) / (R800 + R670), with "
-            f"numbers, + - * / ^, brackets and the functions {', '.join(FUNCTIONS)}."
+            f"numbers, + - * / ^, brackets and the functions {', '.join(FUNCTIONS)}.",
+            code="bad-formula",
         ) from None
 
 

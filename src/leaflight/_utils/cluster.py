@@ -73,7 +73,8 @@ def _connect(address: str) -> Iterator[Any]:
     except (OSError, ValueError, KeyError) as error:
         raise LeaflightError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler` and give the "
-            "address that it prints, such as tcp://127.0.0.1:8786."
+            "address that it prints, such as tcp://127.0.0.1:8786.",
+            code="no-scheduler",
         ) from None
 
     def only_critical(record: logging.LogRecord) -> bool:
@@ -98,7 +99,9 @@ def _worker_threads(client: Any, address: str) -> int:
     deadline = time.monotonic() + WORKERS_S
     while not (threads := sum(client.nthreads().values())):
         if time.monotonic() > deadline:
-            raise LeaflightError(f"The scheduler has no workers. Start some with `dask worker {address}`.")
+            raise LeaflightError(
+                f"The scheduler has no workers. Start some with `dask worker {address}`.", code="no-workers"
+            )
         check_cancelled()
         time.sleep(0.1)
     return threads

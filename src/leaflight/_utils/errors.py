@@ -62,11 +62,13 @@ def unknown(kind: str, name: str, known: Iterable[object], option: str | None = 
     """Make the error for a name that is not on offer, with the nearest one that is."""
     names = {str(item).casefold(): str(item) for item in known}
     near = get_close_matches(str(name).casefold(), names, n=1)
-    hint = f" Did you mean '{names[near[0]]}'?" if near else ""
+    nearest = names[near[0]] if near else None
+    hint = f" Did you mean '{nearest}'?" if near else ""
     return LeaflightError(
         f"There is no {kind} '{name}'.{hint} Available: {listing(names.values(), 30) or 'none'}.",
         code="unknown-name",
         option=option,
         choices=names.values(),
         name=name,
+        nearest=nearest,
     )

@@ -26,4 +26,10 @@ LIMITS = {
 def check_limit(what: str, count: int) -> None:
     """Refuse a count above its entry in ``LIMITS``."""
     if count > LIMITS[what]:
-        raise LeaflightError(f"Found {count:,} {what}; the limit is {LIMITS[what]:,}.", code="over-limit")
+        raise LeaflightError(
+            f"Found {count:,} {what}; the limit is {LIMITS[what]:,}.",
+            code="over-limit",
+            what=what,
+            count=count,
+            limit=LIMITS[what],
+        )

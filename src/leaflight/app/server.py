@@ -36,7 +36,9 @@ def serve(project: Project, start: Start, port: int = 0, open_browser: bool = Tr
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise LeaflightError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another.", option="port"
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another.",
+            code="port-unusable",
+            option="port",
         ) from None
     workspace = Workspace(project)
     guard = Guard(_site(workspace), listener.getsockname()[1])

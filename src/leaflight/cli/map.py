@@ -62,7 +62,9 @@ def command(
 ) -> None:
     """Map traits or indices over an image: a GeoTIFF, a picture, a page to print, and a table per plot."""
     if (estimate and model) or not (estimate or model or wanted.keywords()):
-        raise LeaflightError("Give either --model FILE or --estimate for a trait, or --index NAME.")
+        raise LeaflightError(
+            "Give either --model FILE or --estimate for a trait, or --index NAME.", code="model-unclear"
+        )
     if mapping.trait and not (estimate or model):
         raise LeaflightError("--trait applies to an estimate. Add --estimate.")
     keywords: dict[str, Any] = {"trait": "lai" if estimate else None}

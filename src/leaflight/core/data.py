@@ -53,7 +53,8 @@ class Columns:
         if self.bands is None or len(self.bands) != len(self.names):
             raise NotApplicableError(
                 f"{step} needs a wavelength for every column. Put it before steps that build features, and "
-                "give X as a DataFrame headed by nm, or pass wavelengths=."
+                "give X as a DataFrame headed by nm, or pass wavelengths=.",
+                code="wavelengths-needed",
             )
         return self.bands
 

@@ -119,7 +119,7 @@ class Step(_DataclassEstimator):
             self.fitted_ = self.learn(data)
         self.details_ = self.fitted_.details
         for note in self.details_.get("notes", ()):
-            notice(note)
+            notice(note, code="step-note")
         return self
 
     def _arrange(self, X: Any, values: Array) -> tuple[Array, Columns, Array]:
@@ -146,7 +146,10 @@ class Step(_DataclassEstimator):
             (bands, order), table = found, as_table(X)
             others = list(self.columns_.names[len(fitted_bands) :])
             if missing := [name for name in others if name not in table]:
-                raise LeaflightError(f"X lacks {listing(missing)}, which the fit was given beside the bands.")
+                raise LeaflightError(
+                    f"X lacks {listing(missing)}, which the fit was given beside the bands.",
+                    code="covariate-missing",
+                )
             spectra = matcher(bands, fitted_bands)(table.iloc[:, order[: len(bands)]].to_numpy(dtype=float))
             values = check_array(np.hstack([spectra, table[others].to_numpy(dtype=float)]), input_name="X")
         else:
@@ -155,7 +158,10 @@ class Step(_DataclassEstimator):
         spectra = values[:, : self.columns_.n_bands]
         if self.columns_.reflectance and share_above(spectra, 1.5) > 0.5:
             usual = np.median(spectra)
-            raise LeaflightError(f"X holds values of about {usual:.3g}, but the fit was to fractions of 1.")
+            raise LeaflightError(
+                f"X holds values of about {usual:.3g}, but the fit was to fractions of 1.",
+                code="scale-differs",
+            )
         return np.asarray(self.fitted_.op(values), dtype=float)
 
     def __sklearn_tags__(self) -> Any:

@@ -36,7 +36,8 @@ class IndexValues:
         if data.columns.bands is None or not data.columns.reflectance:
             raise NotApplicableError(
                 "Indices need reflectance as a fraction, with wavelengths. Put them before any step but "
-                "savgol, and give X as a DataFrame headed by nm, or pass wavelengths=."
+                "savgol, and give X as a DataFrame headed by nm, or pass wavelengths=.",
+                code="reflectance-needed",
             )
         available = AvailableIndices.of(data.columns.bands, names, formulas, exact=True)
         values = available.op(floor=FLOOR)(data.X)

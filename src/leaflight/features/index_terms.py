@@ -65,7 +65,8 @@ class TermLookup:
         raise LeaflightError(
             f"'{term}' in a formula means nothing here. Use R550 for reflectance, D720 for its slope, "
             f"{', '.join(COLOURS)}, an index's name, or a band's name such as B4, if the spectra are a "
-            "named sensor's."
+            "named sensor's.",
+            code="bad-formula",
         )
 
     def _between(self, nm: float) -> BandSum | None:

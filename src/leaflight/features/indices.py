@@ -50,7 +50,9 @@ class AvailableIndices:
         found = cls({name: wanted[name] for name in wanted if name not in left_out}, left_out, lookup)
         if not found.formulas:
             why = found._reasons(4) or "none was named"
-            raise NotApplicableError(f"No index can be computed from {describe(bands.centres)}: {why}.")
+            raise NotApplicableError(
+                f"No index can be computed from {describe(bands.centres)}: {why}.", code="index-unavailable"
+            )
         return found
 
     def op(self, names: Sequence[str] | None = None, floor: float | None = None) -> BandFormulas:
@@ -95,7 +97,10 @@ def _obstacle(formula: str, lookup: TermLookup) -> str:
     """Say why the bands cannot give this formula, or nothing if they can."""
     sums = [lookup[term] for term in terms(parse(formula))]
     if not sums:
-        raise LeaflightError(f"The formula '{formula}' names no band. Write R550 for reflectance at 550 nm.")
+        raise LeaflightError(
+            f"The formula '{formula}' names no band. Write R550 for reflectance at 550 nm.",
+            code="bad-formula",
+        )
     if absent := sorted({part.nm for part in sums if not part.positions}):
         return f"needs {', '.join(map(label, absent))} nm"
     first: dict[object, float] = {}
@@ -154,7 +159,8 @@ def _own_formulas(formulas: Formulas) -> dict[str, str]:
     for name, _ in given:
         if name.casefold() in taken:
             raise LeaflightError(
-                f"The name '{name}' is empty or taken. Give each formula its own: mine=R750/R705."
+                f"The name '{name}' is empty or taken. Give each formula its own: mine=R750/R705.",
+                code="name-taken",
             )
         taken.add(name.casefold())
     return dict(given)

@@ -94,7 +94,8 @@ class TopCorrelation(Selector):
             inside = (nm >= low) & (nm <= high)
             if not inside.any():
                 raise NotApplicableError(
-                    f"Bands are reserved from {low:g}–{high:g} nm, but these spectra cover {describe(nm)}."
+                    f"Bands are reserved from {low:g}–{high:g} nm, but these spectra cover {describe(nm)}.",
+                    code="bands-missing",
                 )
             chosen = np.r_[chosen, order[inside[order] & ~np.isin(order, chosen)][: self.per_range]]
         return chosen
@@ -104,7 +105,11 @@ class TopCorrelation(Selector):
             re.findall(r"\d+\.?\d*", str(np.asarray(self.ranges, dtype=object).tolist())), dtype=float
         )
         if len(ends) % 2 or (ends[::2] > ends[1::2]).any() or (len(ends) == 0) != (np.size(self.ranges) == 0):
-            raise LeaflightError(f"Got ranges={self.ranges!r}, but needs pairs of nm such as '1390-1490'.")
+            raise LeaflightError(
+                f"Got ranges={self.ranges!r}, but needs pairs of nm such as '1390-1490'.",
+                code="bad-setting",
+                setting="ranges",
+            )
         return ends.reshape(-1, 2)
 
 

@@ -190,6 +190,7 @@ def _check_window(window: int, order: int, derivative: int) -> None:
         raise LeaflightError(
             f"Got window={window} and order={order}. The window must be odd and above the order{least}.",
             code="bad-setting",
+            setting="window",
         )
 
 
@@ -264,7 +265,8 @@ class Curve(Transform):
         if columns.bands is not None and not columns.reflectance and guarded.mean() > 0.25:
             raise NotApplicableError(
                 f"{self.function} needs values like reflectance, but {guarded.mean():.0%} are {limits}. Put "
-                f"it first, as in {self.function}+d1, or use one of {', '.join(spectral.CURVES)} alone."
+                f"it first, as in {self.function}+d1, or use one of {', '.join(spectral.CURVES)} alone.",
+                code="reflectance-needed",
             )
         if guarded.any():
             count = guarded.sum()

@@ -37,7 +37,9 @@ def derive(spectra: Spectra, recipe: str, notes: list[str]) -> Spectra:
     """Add a column from arithmetic on other columns, in which the ``EQUATIONS`` may be used."""
     column, _, formula = (part.strip() for part in recipe.partition("="))
     if column in spectra.samples:
-        raise LeaflightError(f"There is a column '{column}' already. Give the derived one another name.")
+        raise LeaflightError(
+            f"There is a column '{column}' already. Give the derived one another name.", code="name-taken"
+        )
     check_limit("characters in a formula", len(formula))
     text, names = _with_plain_names(formula, [name for name in spectra.samples if isinstance(name, str)])
     called = list(dict.fromkeys(_CALLED.findall(text)))
@@ -50,6 +52,7 @@ def derive(spectra: Spectra, recipe: str, notes: list[str]) -> Spectra:
         raise LeaflightError(
             f"Cannot read {option('derive', recipe)}. Write it like 'uptake=n_percent*dry_t_ha*10' or "
             "'cab=spad_markwell(spad)', with columns, numbers with a decimal point, + - * / ^ and brackets.",
+            code="bad-formula",
             option="derive",
         ) from None
 
@@ -104,6 +107,7 @@ def _value(tree: Tree, spectra: Spectra, names: dict[str, str], inputs: list[Any
             name = function.__name__
             raise LeaflightError(
                 f"{name} was given {len(branches)} values, but it needs {name}({', '.join(needed)}).",
+                code="arguments-miscounted",
                 option="derive",
             )
     curve = [names.get(branches.pop(), "")] if "curve" in needed else []

@@ -75,7 +75,8 @@ def rising_axis(nm: Array) -> tuple[Array, str]:
     if (repeats := np.flatnonzero(np.diff(nm[order]) == 0)).size:
         raise UnreadableError(
             f"has {label(nm[order[repeats[0]]])} nm more than once. Give a row or a column per scan, "
-            "with each wavelength once"
+            "with each wavelength once",
+            code="band-repeated",
         )
     return order, ""
 

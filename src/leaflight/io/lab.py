@@ -22,7 +22,11 @@ def _checked(name: str, values: Any, below: float = np.inf, zero: bool = True) -
         needed = "0 or more" if zero else "above 0"
         if below < np.inf:
             needed += f" and below {below:g}"
-        raise LeaflightError(f"{name} must be {needed}, but one value is {wrong[0]:g}.")
+        raise LeaflightError(
+            f"{name} must be {needed}, but one value is {wrong[0]:g}.",
+            code="out-of-range",
+            value=float(wrong[0]),
+        )
     return values
 
 
@@ -192,6 +196,7 @@ def nni(n: Any, biomass: Any, curve: str) -> Array:
     n, biomass = _checked("Nitrogen in % of dry mass", n, 10), _checked("Biomass in t/ha", biomass, 60)
     if n[n > 0].size and n[n > 0].max() < 0.1:
         raise LeaflightError(
-            "Nitrogen must be in % of dry mass, but all values are below 0.1. Multiply by 100."
+            "Nitrogen must be in % of dry mass, but all values are below 0.1. Multiply by 100.",
+            code="wrong-unit",
         )
     return n / (a * np.maximum(biomass, lowest) ** -b)

@@ -38,6 +38,7 @@ def refusal(quantity: str) -> UnreadableError:
         code="not-reflectance",
         option="quantity",
         choices=choices,
+        holds=quantity,
     )
 
 
@@ -112,6 +113,7 @@ def quantities_in_columns(columns: dict[str, Array], options: ReadOptions) -> Ar
             raise UnreadableError(
                 f"holds {' and '.join(sorted(held))}, not reflectance, according to its column '{name}'",
                 code="not-reflectance",
+                column=name,
             )
         if held - {"", "reflectance"} or (is_mode and held != {""}):
             return stated

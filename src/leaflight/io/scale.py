@@ -124,6 +124,7 @@ def refuse_signal(values: Array, nm: Array) -> None:
             code="not-reflectance",
             option="quantity",
             choices=["reflectance"],
+            seems="counts",
         )
     # Pigments and water absorb, so log(1/R) is high at 675 and 1450 nm, where reflectance is low.
     red, infrared, dry, wet = np.interp((675, 780, 1280, 1450), nm, typical, left=np.nan, right=np.nan)
@@ -136,6 +137,7 @@ def refuse_signal(values: Array, nm: Array) -> None:
             code="not-reflectance",
             option="quantity",
             choices=["absorbance", "reflectance"],
+            seems="absorbance",
         )
     # Values above 1 pass for percent, but no plant or soil is darker beyond the red edge than before it.
     if (red > 1.5 and infrared < 0.6 * red) or (middle < 1.5 and top > 3):

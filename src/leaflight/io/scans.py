@@ -145,7 +145,7 @@ def _with_panels(reads: list[_ReadFile], skipped: Skipped, notes: list[str]) -> 
         if panel:
             panels.append(read.file.id)
         elif read.scans.needs_panel:
-            skipped.append((read.file, UnreadableError(NO_PANEL, code="not-reflectance")))
+            skipped.append((read.file, UnreadableError(NO_PANEL, code="not-reflectance", holds="counts")))
     if panels:
         notice(f"Took {listing(panels, 4)} to be of the white panel.", notes, code="panel-scans")
     return [read for read in reads if not read.scans.needs_panel]
@@ -169,7 +169,8 @@ def _stop_if_needed(reads: list[_ReadFile], skipped: Skipped, count: int) -> Non
         message = f"{file.path or file.id} {_reason(error)}."
     else:
         message = str(error)
-    raise LeaflightError(message, code=error.code, option=error.option, choices=error.choices, file=file.path)
+    fields = error.fields | {"file": file.path}
+    raise LeaflightError(message, code=error.code, option=error.option, choices=error.choices, **fields)
 
 
 def _without_stubs(reads: list[_ReadFile], skipped: Skipped) -> list[_ReadFile]:

@@ -54,7 +54,8 @@ def table_kind(path: PathArg) -> str:
         if str(path).lower().endswith(suffix):
             return suffix
     raise LeaflightError(
-        f"Cannot tell what kind of table {path} is to be. End its name in {', '.join(WRITERS)}."
+        f"Cannot tell what kind of table {path} is to be. End its name in {', '.join(WRITERS)}.",
+        code="format-unsupported",
     )
 
 
@@ -162,7 +163,8 @@ def new_workbook(path: Path, row_by_row: bool = False) -> Iterator[Any]:
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
     if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
         raise LeaflightError(
-            f"{len(frame):,} × {frame.shape[1]:,} cells do not fit in a workbook. Write .csv or .parquet."
+            f"{len(frame):,} × {frame.shape[1]:,} cells do not fit in a workbook. Write .csv or .parquet.",
+            code="too-large",
         )
     with new_workbook(path, row_by_row=True) as book:
         _fill_sheet(book.add_worksheet(), frame)

@@ -168,7 +168,8 @@ class MLR(Regressor):
         if p >= n:
             raise NotApplicableError(
                 f"mlr needs more samples than features, but got {n} samples and {p} features. Select a few "
-                "first, as in spa+mlr, or use plsr."
+                "first, as in spa+mlr, or use plsr.",
+                code="too-few-samples",
             )
         scaler = Scale.standardising(data.X)
         X = scaler(data.X) * (np.ptp(data.X, axis=0) > 0)

@@ -46,7 +46,8 @@ class Covariate(Plain):
         except LeaflightError:
             raise LeaflightError(
                 f"The model needs the covariate '{self.name}', but the samples have only "
-                f"{listing(spectra.samples.columns) or 'spectra'}. Give it in the table or in a lab sheet."
+                f"{listing(spectra.samples.columns) or 'spectra'}. Give it in the table or in a lab sheet.",
+                code="covariate-missing",
             ) from None
         if self.levels is None:
             return lab_values(spectra, self.name)[:, None]

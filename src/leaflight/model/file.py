@@ -55,14 +55,15 @@ def read_model(path: PathArg, kind: type[T], check: Callable[[T], None]) -> T:
         if document["format_version"] > FORMAT:
             raise LeaflightError(
                 f"it is in format {document['format_version']}, from a newer leaflight ({writer}); this one "
-                f"({__version__}) reads format {FORMAT}. Upgrade leaflight."
+                f"({__version__}) reads format {FORMAT}. Upgrade leaflight.",
+                code="model-newer",
             )
         model = decode(document["content"], arrays, checked=True)
         if not isinstance(model, kind):
             raise TypeError("The file holds another kind of record.")
         check(model)
     except LeaflightError as error:
-        raise LeaflightError(f"Cannot open {path}: {error}", code="model-refused") from None
+        raise LeaflightError(f"Cannot open {path}: {error}", code="model-refused", cause=error.code) from None
     except DAMAGE as error:
         advice = "Copy it again, or fit anew."
         if _release(writer) > _release(__version__):

@@ -134,7 +134,9 @@ def method(name: str, seed: int = 0) -> Method:
     *before, last = split_names(name, "+") or [""]
     if step_name(last) in STEPS and step_name(last) not in LEARNERS:
         raise LeaflightError(
-            f"The method '{name}' must end in a learner, as in '{last}+plsr'.", option="method"
+            f"The method '{name}' must end in a learner, as in '{last}+plsr'.",
+            code="no-learner",
+            option="method",
         )
     steps = [build_step(part, seed) for part in before] + [build_step(last, seed, learner=True)]
     return Method(steps, "+".join([*before, last]))
@@ -164,7 +166,10 @@ def build_step(
     step, settings = catalog[name].build(), {**(defaults or {}), **written}
     offered = step.settings()
     if strangers := [key for key in settings if key not in offered]:
-        raise LeaflightError(f"{name} has no setting {listing(strangers)}. It takes: {listing(offered, 30)}.")
+        raise LeaflightError(
+            f"{name} has no setting {listing(strangers)}. It takes: {listing(offered, 30)}.",
+            code="unknown-setting",
+        )
     if "seed" in offered:
         settings.setdefault("seed", seed)
     step.set_params(**settings).check()
@@ -204,6 +209,8 @@ def _parse(text: str) -> tuple[str, dict[str, Any]]:
             for item in call.keywords
         }
     except (SyntaxError, ValueError, TypeError, RecursionError):
-        raise LeaflightError(f"Cannot read '{text}'. Write settings as in plsr(n_components=5).") from None
+        raise LeaflightError(
+            f"Cannot read '{text}'. Write settings as in plsr(n_components=5).", code="bad-method"
+        ) from None
     words = {"true": True, "false": False}
     return step_name(text), {key: words.get(str(value), value) for key, value in settings.items()}

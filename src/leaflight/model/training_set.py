@@ -140,7 +140,9 @@ def prepare(
     trait = None if trait is None else trait_name(trait)
     extra = tuple(Covariate.of(spectra, name) for name in name_list(covariates))
     if target in [covariate.name for covariate in extra]:
-        raise LeaflightError(f"'{target}' is the target, so it cannot also be a covariate.")
+        raise LeaflightError(
+            f"'{target}' is the target, so it cannot also be a covariate.", code="covariate-is-target"
+        )
     complete = extra if together is None else ()  # a season can do without some of its values
     spectra = without_covariate_gaps(spectra, complete)
 
@@ -259,6 +261,7 @@ def usable_samples(scans: Spectra, covariates: tuple[Covariate, ...] = ()) -> Sp
             raise LeaflightError(
                 f"The scans of {listing(samples.samples.index[torn])} differ in the covariate "
                 f"'{covariate.name}'. Give each sample one value, or add that column to {option('on')}.",
+                code="covariate-differs",
                 option="on",
             )
     return samples
@@ -271,6 +274,7 @@ def _test_scans(spectra: Spectra, condition: str | None) -> Array:
     if aside.all() or not aside.any():
         raise LeaflightError(
             f"{option('test', condition)} picks {aside.sum()} of {len(aside)} scans; it must split them.",
+            code="bad-test-set",
             option="test",
         )
     return aside.to_numpy()
@@ -308,7 +312,8 @@ def check_target(target: str, y: Array, least: int) -> None:
         )
     if not np.ptp(y):
         raise LeaflightError(
-            f"{target} is constant: {y[0]:g} in all {len(y)} samples. There is nothing to learn."
+            f"{target} is constant: {y[0]:g} in all {len(y)} samples. There is nothing to learn.",
+            code="constant-target",
         )
 
 

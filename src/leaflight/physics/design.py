@@ -75,7 +75,9 @@ class Design:
         self._order = self._tie_order()
         self._grid = math.prod(len(next(iter(axis.values()))) for axis in self._axes)
         if self._rules.keys() - self._ties.keys() and not self._axes and "rows" not in spec:
-            raise LeaflightError("A design of random draws needs their number, such as rows = 10000.")
+            raise LeaflightError(
+                "A design of random draws needs their number, such as rows = 10000.", code="design-needs-rows"
+            )
         self._rows: int = spec.get("rows", self._grid)
         check_limit("design rows", self._rows)
         if self._grid > 2**52:
@@ -95,7 +97,7 @@ class Design:
             text = Path(source).read_text("utf-8-sig") if Path(source).is_file() else design_text(str(source))
             return cls(tomllib.loads(text))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise LeaflightError(f"{source} is not valid TOML in UTF-8: {error}.") from None
+            raise LeaflightError(f"{source} is not valid TOML in UTF-8: {error}.", code="not-toml") from None
 
     def replace(self, parameters: Mapping[str, Any] | None = None, **changes: Any) -> "Design":
         """Make a copy with other ``rows``, ``seed`` and so on, and with these ``parameters`` set."""
@@ -195,12 +197,16 @@ class Design:
     def _tie_order(self) -> list[str]:
         for name, other in self._ties.items():
             if other not in self.names or {name, other} & CHOICES.keys():
-                raise LeaflightError(f"{name} is tied to {other}, so the design must give {other} numbers.")
+                raise LeaflightError(
+                    f"{name} is tied to {other}, so the design must give {other} numbers.", code="tie-unset"
+                )
         try:
             order = TopologicalSorter({name: [other] for name, other in self._ties.items()}).static_order()
             return [name for name in order if name in self._ties]
         except CycleError as error:
-            raise LeaflightError(f"Parameters are tied in a circle: {listing(error.args[1])}.") from None
+            raise LeaflightError(
+                f"Parameters are tied in a circle: {listing(error.args[1])}.", code="tie-circular"
+            ) from None
 
 
 @lru_cache(maxsize=32)
@@ -218,7 +224,7 @@ def _axis(key: str, names: list[str], rule: Any) -> dict[str, Array]:
         needed = (
             "a value or a list of values" if len(names) == 1 else f"a list of lists of {len(names)} values"
         )
-        raise LeaflightError(f"{key} needs {needed}, but has {rule!r}.")
+        raise LeaflightError(f"{key} needs {needed}, but has {rule!r}.", code="bad-list")
     try:
         return {
             name: table[:, at].astype(object if name in CHOICES else float) for at, name in enumerate(names)
@@ -232,12 +238,14 @@ def _check_keys(spec: Mapping[str, Any]) -> None:
         if key not in _KEYS:
             if parameter_name(key):
                 raise LeaflightError(
-                    f"{key} is a parameter. In a design it goes below the line [parameters]."
+                    f"{key} is a parameter. In a design it goes below the line [parameters].",
+                    code="parameter-misplaced",
                 )
             raise unknown("design key", key, _KEYS)
         if not isinstance(value, _KEYS[key]):
             raise LeaflightError(
-                f"The design's {key} cannot be {value!r}. See the manual's page on simulating."
+                f"The design's {key} cannot be {value!r}. See the manual's page on simulating.",
+                code="bad-design-value",
             )
     names_at(spec.get("level", "canopy"))
     if spec.get("rows", 1) < 1 or spec.get("seed", 0) < 0:
@@ -246,7 +254,9 @@ def _check_keys(spec: Mapping[str, Any]) -> None:
         if kind not in _NOISES:
             raise unknown("kind of noise", kind, _NOISES)
         if not isinstance(size, int | float) or not 0 <= size <= 1:
-            raise LeaflightError(f"noise.{kind} is {size!r}, but must be a fraction from 0 to 1.")
+            raise LeaflightError(
+                f"noise.{kind} is {size!r}, but must be a fraction from 0 to 1.", code="bad-noise"
+            )
 
 
 def chosen_bands(bands: Any, widths: Any, sensor: str | None) -> Bands | None:

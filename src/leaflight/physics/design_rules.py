@@ -24,7 +24,7 @@ def _number_pair(key: str, given: Any, rising: bool = True) -> tuple[float, floa
             if np.isfinite([first, second]).all() and (first <= second or not rising):
                 return float(first), float(second)
     order = ", the lower first" if rising else ""
-    raise LeaflightError(f"{key} needs two numbers{order}, but has {given!r}.")
+    raise LeaflightError(f"{key} needs two numbers{order}, but has {given!r}.", code="bad-pair")
 
 
 def stepped_values(key: str, spec: Mapping[str, Any]) -> Array:
@@ -35,7 +35,7 @@ def stepped_values(key: str, spec: Mapping[str, Any]) -> Array:
         raise LeaflightError(f"{key} needs just from, to and a step above 0, but has {dict(spec)}.")
     count = int(min((stop - start) / step, 1e18) + 1 + 1e-9)
     if count > 1_000_000:
-        raise LeaflightError(f"{key} has {count:,} steps; the limit is 1,000,000.")
+        raise LeaflightError(f"{key} has {count:,} steps; the limit is 1,000,000.", code="too-many-steps")
     return np.round(start + step * np.arange(count), 12)
 
 
@@ -65,7 +65,7 @@ def random_rule(key: str, spec: Any, limits: tuple[float, float]) -> Rule:
             ends = np.log(np.maximum(_number_pair(key, spec.get("within", limits)), 1e-300))
             normal = truncated_normal(key, np.log(median), spread, ends)
             return lambda u: np.exp(normal(u))
-    raise LeaflightError(f"{key} is {spec!r}, but must be {_FORMS}.")
+    raise LeaflightError(f"{key} is {spec!r}, but must be {_FORMS}.", code="unknown-rule")
 
 
 def _require_positive(key: str, value: float) -> None:
@@ -81,6 +81,7 @@ def truncated_normal(key: str, mean: float, spread: float, ends: Any) -> Rule:
     low, high = ndtr((np.array(ends) - mean) / spread)
     if high - low < 1e-6:
         raise LeaflightError(
-            f"Almost none of the distribution of {key} lies within its range. Check the unit."
+            f"Almost none of the distribution of {key} lies within its range. Check the unit.",
+            code="distribution-outside-range",
         )
     return lambda u: np.clip(mean + spread * ndtri(low + (high - low) * u), *ends)

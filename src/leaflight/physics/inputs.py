@@ -38,7 +38,10 @@ def by_parameter(columns: Mapping[Any, Any], level: str) -> tuple[dict[str, Any]
         if name is None or name not in (*wanted, "ala"):
             others.append(column)
         elif name in found:
-            raise LeaflightError(f"'{spelt[name]}' and '{column}' both give {name}. Keep one of them.")
+            raise LeaflightError(
+                f"'{spelt[name]}' and '{column}' both give {name}. Keep one of them.",
+                code="parameter-repeated",
+            )
         else:
             found[name], spelt[name] = columns[column], column
     return found, others
@@ -57,7 +60,8 @@ def complete(given: Mapping[str, Any], level: str, check: bool = True) -> Values
     lengths = {len(column) for column in values.values()} - {1}
     if len(lengths) > 1:
         raise LeaflightError(
-            f"Parameters have {listing(sorted(lengths))} values. Give each one, or one a row."
+            f"Parameters have {listing(sorted(lengths))} values. Give each one, or one a row.",
+            code="lengths-differ",
         )
     _settle_dry_matter(values)
     if level == "canopy":
@@ -81,13 +85,18 @@ def _numbers(name: str, column: Any, check: bool) -> Array:
     except (TypeError, ValueError):
         texts = pd.Series(column, dtype=object)
         wrong = texts[pd.to_numeric(texts, errors="coerce").isna()]
-        raise LeaflightError(f"{name} must be a number, but holds {listing(map(repr, wrong), 3)}.") from None
+        raise LeaflightError(
+            f"{name} must be a number, but holds {listing(map(repr, wrong), 3)}.", code="not-a-number"
+        ) from None
     if numbers.ndim != 1:
         raise LeaflightError(f"{name} must be a number or a list of numbers, but has shape {numbers.shape}.")
     high = entry.high if check or entry.level == "canopy" else _LARGEST_AMOUNT
     if len(numbers) and not entry.low <= numbers.min() <= numbers.max() <= high:
         refuse_rows(
-            np.isnan(numbers), f"{name} is blank", "Fill it in, or remove the column for the default."
+            np.isnan(numbers),
+            f"{name} is blank",
+            "Fill it in, or remove the column for the default.",
+            cause="blank",
         )
         outside = (numbers < entry.low) | (numbers > high)
         unit = f" The unit is {entry.unit}." if entry.unit else ""
@@ -103,8 +112,8 @@ def _numbers(name: str, column: Any, check: bool) -> Array:
                 )
                 return numbers
             advice = f"{advice.strip()} If it is meant, give {option('check', False)}."
-            refuse_rows(outside, problem, advice, helping_option="check")
-        refuse_rows(outside, problem, advice)
+            refuse_rows(outside, problem, advice, helping_option="check", cause="out-of-range")
+        refuse_rows(outside, problem, advice, cause="out-of-range")
     return numbers
 
 
@@ -113,7 +122,7 @@ def _choices(name: str, column: Any) -> Array:
     codes, words = pd.factorize(
         column if isinstance(column, pd.Series) else np.array(column, object, ndmin=1)
     )
-    refuse_rows(codes < 0, f"{name} is blank", f"Choose from {listing(CHOICES[name])}.")
+    refuse_rows(codes < 0, f"{name} is blank", f"Choose from {listing(CHOICES[name])}.", cause="blank")
     known = [choice.casefold() for choice in CHOICES[name]]
     keys = [str(word).strip().casefold().removeprefix("prospect").lstrip("-_ ") for word in words]
     for word, key in zip(words, keys, strict=True):
@@ -122,11 +131,16 @@ def _choices(name: str, column: Any) -> Array:
     return np.array([known.index(key) for key in keys], dtype=int)[codes]
 
 
-def refuse_rows(wrong: Array, problem: str, advice: str, helping_option: str | None = None) -> None:
+def refuse_rows(
+    wrong: Array, problem: str, advice: str, helping_option: str | None = None, *, cause: str
+) -> None:
     """Raise if any row is ``wrong``, naming the first."""
     if wrong.any():
         raise LeaflightError(
-            f"{problem}{_where(wrong)}. {advice}".strip(), code="bad-parameter", option=helping_option
+            f"{problem}{_where(wrong)}. {advice}".strip(),
+            code="bad-parameter",
+            option=helping_option,
+            cause=cause,
         )
 
 
@@ -141,8 +155,18 @@ def _settle_dry_matter(values: Values) -> None:
     split = (values.get("prot", none) > 0) | (values.get("cbc", none) > 0)
     values["pro"] = pro = values.pop("model") == 1 if "model" in values else split
     advice = "In PROSPECT-PRO, prot + cbc is the dry matter, so cm would count it twice. Set cm to 0."
-    refuse_rows(pro & (values.get("cm", none) > 0), "There is dry matter (cm) on top of protein", advice)
-    refuse_rows(split & ~pro, "Model D is given prot or cbc", "Set model to PRO, or use cm.")
+    refuse_rows(
+        pro & (values.get("cm", none) > 0),
+        "There is dry matter (cm) on top of protein",
+        advice,
+        cause="dry-matter-twice",
+    )
+    refuse_rows(
+        split & ~pro,
+        "Model D is given prot or cbc",
+        "Set model to PRO, or use cm.",
+        cause="protein-in-model-d",
+    )
     for name, used in (("cm", ~pro), ("prot", pro), ("cbc", pro)):
         values.setdefault(name, used * np.float64(PARAMETERS[name].default))
 
@@ -151,7 +175,12 @@ def _settle_leaf_angles(values: Values, in_degrees: bool) -> None:
     kind = values.pop("lidf", np.zeros(1, dtype=int))
     values["verhoef"] = verhoef = kind > 0
     advice = "Set lidf to campbell, or give Verhoef's lidf_a and lidf_b."
-    refuse_rows(verhoef & in_degrees, "ala is a mean angle, which this lidf does not take", advice)
+    refuse_rows(
+        verhoef & in_degrees,
+        "ala is a mean angle, which this lidf does not take",
+        advice,
+        cause="mean-angle-unused",
+    )
     usual = np.array(
         [(PARAMETERS["lidf_a"].default, 0), LEAF_ANGLES["spherical"], *LEAF_ANGLES.values()], float
     )
@@ -160,8 +189,20 @@ def _settle_leaf_angles(values: Values, in_degrees: bool) -> None:
     a, b = values.setdefault("lidf_a", usual[kind, 0]), values.setdefault("lidf_b", usual[kind, 1])
     if (kind > 1).any():
         clash = (kind > 1) & ((a != usual[kind, 0]) | (b != usual[kind, 1]))
-        refuse_rows(clash, "A named lidf is given other lidf_a or lidf_b", "Remove those, or use verhoef.")
+        refuse_rows(
+            clash,
+            "A named lidf is given other lidf_a or lidf_b",
+            "Remove those, or use verhoef.",
+            cause="named-lidf-differs",
+        )
     advice = "For Verhoef's pair set lidf to verhoef; campbell takes only a mean angle of 0 to 90 degrees."
-    refuse_rows(~verhoef & ((a < 0) | (b != 0)), "lidf_a is negative or lidf_b is set", advice)
+    refuse_rows(
+        ~verhoef & ((a < 0) | (b != 0)), "lidf_a is negative or lidf_b is set", advice, cause="pair-unused"
+    )
     advice = "Verhoef's pair must add up to at most 1. For a mean angle in degrees set lidf to campbell."
-    refuse_rows(verhoef & (np.abs(a) + np.abs(b) > 1 + 1e-9), "|lidf_a| + |lidf_b| is above 1", advice)
+    refuse_rows(
+        verhoef & (np.abs(a) + np.abs(b) > 1 + 1e-9),
+        "|lidf_a| + |lidf_b| is above 1",
+        advice,
+        cause="pair-too-large",
+    )

@@ -35,10 +35,14 @@ class LookupTable:
         """Find the costs and the positions of each spectrum's ``k`` best matches, best first."""
         rows, bands = self._rows.shape
         if not 1 <= k <= rows:
-            raise LeaflightError(f"Asked for the best {k} matches, but the table has {rows:,} rows.")
+            raise LeaflightError(
+                f"Asked for the best {k} matches, but the table has {rows:,} rows.", code="too-few-rows"
+            )
         spectra = self._prepared(spectra)
         if spectra.shape[1] != bands:
-            raise LeaflightError(f"The spectra have {spectra.shape[1]} bands, but the table has {bands}.")
+            raise LeaflightError(
+                f"The spectra have {spectra.shape[1]} bands, but the table has {bands}.", code="bands-differ"
+            )
         reduced = self._reduced(spectra)
         distances, positions = np.empty((len(spectra), k)), np.empty((len(spectra), k), np.intp)
 
@@ -90,7 +94,9 @@ class LookupTable:
     def _prepared(self, spectra: Array) -> Array:
         spectra = np.asarray(spectra, np.float32)
         if spectra.ndim != 2 or not spectra.size or not np.isfinite(spectra.sum(axis=1)).all():
-            raise LeaflightError("Matching needs rows of spectra with a value in every band.")
+            raise LeaflightError(
+                "Matching needs rows of spectra with a value in every band.", code="values-missing"
+            )
         if self.cost == "angle":
             return spectra / np.maximum(np.sqrt(np.vecdot(spectra, spectra)), 1e-20)[:, None]
         return spectra

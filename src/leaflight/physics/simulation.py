@@ -140,7 +140,9 @@ def load_parameters(params: Any, level: str | None) -> Any:
     if isinstance(params, str | Path | Design) or (isinstance(params, Mapping) and "parameters" in params):
         design, level = Design.of(params), level and level_name(level)
         if level and design.spec.get("level", level) != level:
-            raise LeaflightError(f"The design is for a {design.level}, but the level asked for is {level}.")
+            raise LeaflightError(
+                f"The design is for a {design.level}, but the level asked for is {level}.", code="wrong-level"
+            )
         return design.replace(level=level) if level and level != design.level else design
     if isinstance(params, list) and all(isinstance(row, Mapping) for row in params):
         return pd.DataFrame(params)
@@ -165,17 +167,23 @@ def _from_table(table: Any, level: str, check: bool) -> tuple[Values, pd.Index |
     given, others = by_parameter(columns, level)
     if others and not given:
         raise LeaflightError(
-            f"None of {listing(others)} is a {level} parameter: {listing(names_at(level), 30)}."
+            f"None of {listing(others)} is a {level} parameter: {listing(names_at(level), 30)}.",
+            code="no-parameters",
         )
     values = complete(given or defaults(len(table) if framed else 1), level, check)
     if not len(values["N"]):
-        raise LeaflightError("The table of parameters has no rows.")
+        raise LeaflightError("The table of parameters has no rows.", code="no-rows")
     for name in others:
         if level == "canopy" and is_mean_angle(name):
             same = values["verhoef"] | np.isclose(
                 pd.to_numeric(table[name], errors="coerce"), values["lidf_a"]
             )
-            refuse_rows(~same, "ala and lidf_a give different leaf angles", "Keep one of the two columns.")
+            refuse_rows(
+                ~same,
+                "ala and lidf_a give different leaf angles",
+                "Keep one of the two columns.",
+                cause="angles-differ",
+            )
     ids = table.index if framed else None
     others = [name for name in others if name not in _DERIVED and not _BAND_COLUMN.fullmatch(str(name))]
     if not others:
@@ -198,7 +206,8 @@ def _soil(soil: Any) -> Spectra | None:
     if np.shape(soil)[-1:] != GRID.shape:
         raise LeaflightError(
             f"The soil has shape {np.shape(soil)}, but needs a value at each of the {len(GRID)} nm from 400 "
-            "to 2500. For other wavelengths, give ll.Spectra(values, nm)."
+            "to 2500. For other wavelengths, give ll.Spectra(values, nm).",
+            code="soil-shape",
         )
     return Spectra(soil, GRID)
 

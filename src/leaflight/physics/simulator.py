@@ -145,7 +145,12 @@ class Simulator:
         advice = (
             "rsoil is a factor on the soil's spectrum; with the built-in soil, up to 1.93 is always safe."
         )
-        refuse_rows(peak > 1 + 1e-6, "rsoil makes the soil reflect more than all the light", advice)
+        refuse_rows(
+            peak > 1 + 1e-6,
+            "rsoil makes the soil reflect more than all the light",
+            advice,
+            cause="soil-too-bright",
+        )
 
 
 def _aligned(kind: Any, count: int = 1) -> Array:
@@ -158,7 +163,9 @@ def _sampling(bands: Bands) -> tuple[Array, tuple[Array, Array, Array] | None]:
     """Find the positions on ``GRID`` to compute, and any weights that average them into the bands."""
     if not len(bands) or not in_reach(bands).all():
         asked = describe(bands.centres, ~in_reach(bands))
-        raise LeaflightError(f"The simulator covers 400–2500 nm, but was asked for {asked}.")
+        raise LeaflightError(
+            f"The simulator covers 400–2500 nm, but was asked for {asked}.", code="outside-simulator"
+        )
     if bands.widths is None and (bands.centres % 1 == 0).all():
         return (bands.centres - GRID[0]).astype(int), None
     response = bands.response(GRID).T
@@ -176,10 +183,13 @@ def _own_soil(soil: Spectra, bands: Bands, wavelengths: Array) -> tuple[Array, A
     lacking = resampler(soil.bands, Bands(bands.centres)).missing if len(soil.bands) else None
     if lacking is None or lacking.any():
         asked = describe(bands.centres, lacking)
-        raise LeaflightError(f"The soil spectrum lacks {asked}. Ask only for bands that it covers.")
+        raise LeaflightError(
+            f"The soil spectrum lacks {asked}. Ask only for bands that it covers.", code="soil-bands-missing"
+        )
     spectra = np.array([np.interp(wavelengths, soil.wavelengths, row) for row in soil.values])
     if spectra.min() < 0 or spectra.max() > 1:
         raise LeaflightError(
-            f"Soil reflectance runs from {spectra.min():.3g} to {spectra.max():.3g}, not within 0 to 1."
+            f"Soil reflectance runs from {spectra.min():.3g} to {spectra.max():.3g}, not within 0 to 1.",
+            code="soil-out-of-range",
         )
     return spectra[0], spectra[-1]

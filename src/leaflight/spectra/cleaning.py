@@ -160,6 +160,7 @@ def plan_cleaning(
     if not keep.any():
         raise LeaflightError(
             f"Cleaning left none of the bands at {describe(nm)}. Check {option('drop_bands')}.",
+            code="no-bands-left",
             option="drop_bands",
         )
     bands = usable.bands.take(keep)

@@ -24,7 +24,10 @@ def find_column(name: str, columns: Iterable[object]) -> str:
         return name
     matches = [column for column in known if name_key(column) == name_key(name)]
     if len(matches) > 1:
-        raise LeaflightError(f"'{name}' could be any of the columns {listing(matches)}. Spell it exactly.")
+        raise LeaflightError(
+            f"'{name}' could be any of the columns {listing(matches)}. Spell it exactly.",
+            code="column-unclear",
+        )
     if not matches:
         raise unknown("column", name, known)
     return matches[0]

@@ -310,6 +310,7 @@ def need_spectra(given: Any) -> Spectra:
     """Refuse anything but ``Spectra``."""
     if not isinstance(given, Spectra):
         raise LeaflightError(
-            f"Expected Spectra, not {type(given).__name__}. ll.read makes them from files or tables."
+            f"Expected Spectra, not {type(given).__name__}. ll.read makes them from files or tables.",
+            code="not-spectra",
         )
     return given

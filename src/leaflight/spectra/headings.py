@@ -45,7 +45,10 @@ def with_unit_restored(name: str, columns: Iterable[object]) -> str:
         return name
     matches = [heading for heading in headings if name_key(name_and_unit(heading)[0]) == name_key(name)]
     if len(matches) > 1:
-        raise LeaflightError(f"'{name}' could be any of the columns {listing(matches)}. Give its unit too.")
+        raise LeaflightError(
+            f"'{name}' could be any of the columns {listing(matches)}. Give its unit too.",
+            code="column-unclear",
+        )
     return matches[0] if matches else name
 
 

@@ -20,7 +20,9 @@ def parse_scale(scale: str | float) -> float:
         number = math.nan
     if not 0 < number < math.inf:
         raise LeaflightError(
-            f"The scale '{scale}' must be fraction, percent or a number such as 10000.", option="scale"
+            f"The scale '{scale}' must be fraction, percent or a number such as 10000.",
+            code="bad-option",
+            option="scale",
         )
     return number
 

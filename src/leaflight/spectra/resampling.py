@@ -102,10 +102,12 @@ def matcher(source: Bands, needed: Bands, user: str = "The model") -> Resampler:
     if result.missing.any():
         wanted, have = describe(needed.centres, result.missing), describe(source.centres)
         lack = f"{wanted}, which these spectra lack: they cover {have}."
-        if _interpolation(source, needed.centres[result.missing])[1].any():
+        if partly := bool(_interpolation(source, needed.centres[result.missing])[1].any()):
             lack = f"the whole width of the bands at {wanted}, but these spectra cover only {have}."
         advice = f" Fit it again without that range, with {option('drop_bands')} or {option('bands_like')}."
-        raise LeaflightError(f"{user} needs {lack}{_if_fitted(user, advice)}", code="bands-missing")
+        raise LeaflightError(
+            f"{user} needs {lack}{_if_fitted(user, advice)}", code="bands-missing", partly=partly
+        )
     return result
 
 

@@ -139,7 +139,8 @@ def read_recipe(text: str, quick: bool = False) -> tuple[Recipe, list[str]]:
 
 def mistake(key: str, problem: object) -> LeaflightError:
     """Make the error for what stands at a key of the recipe."""
-    return LeaflightError(f"In the recipe, at {key or 'the top'}: {problem}", code="bad-recipe", key=key)
+    fields = (problem.fields if isinstance(problem, LeaflightError) else {}) | {"key": key}
+    return LeaflightError(f"In the recipe, at {key or 'the top'}: {problem}", code="bad-recipe", **fields)
 
 
 def _checked(tables: dict[str, Any], prefix: list[str]) -> Recipe:

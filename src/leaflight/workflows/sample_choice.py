@@ -36,7 +36,9 @@ _MOST_MEASURED = 600  # of a model's training samples, evenly spaced
 def check_count(n: int | None) -> None:
     """Refuse a number of samples that cannot be chosen."""
     if n is not None and not (isinstance(n, Integral) and 1 <= n <= MOST_SUGGESTED):
-        raise LeaflightError(f"n is {n!r}, but must be a whole number from 1 to {MOST_SUGGESTED:,}.")
+        raise LeaflightError(
+            f"n is {n!r}, but must be a whole number from 1 to {MOST_SUGGESTED:,}.", code="bad-count"
+        )
 
 
 def choose_samples(
@@ -128,7 +130,9 @@ def _cleaning(
     if model is None:
         return plan_cleaning(spectra, level, drop_bands, resample)
     if level and level_name(level) != model.level:
-        raise LeaflightError(f"The level given is {level}, but the model is for a {model.level}.")
+        raise LeaflightError(
+            f"The level given is {level}, but the model is for a {model.level}.", code="wrong-level"
+        )
     if drop_bands is not None or resample is not None:
         raise LeaflightError(
             f"A model brings its own bands. Leave out {option('drop_bands')} and any resampling.",

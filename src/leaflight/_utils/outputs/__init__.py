@@ -39,13 +39,20 @@ def check_output(path: PathArg, overwrite: bool = False, inputs: Inputs = (), fo
     path = expand_home(path)
     if path.exists() and path.is_dir() != folder:
         found, needed = ("file", "folder") if folder else ("folder", "file")
-        raise _refusal(f"{path} is a {found}, but the output is a {needed}. Choose another name.")
+        raise _refusal(
+            f"{path} is a {found}, but the output is a {needed}. Choose another name.", cause="wrong-kind"
+        )
     _refuse_input(path, inputs)
     home = path if path.is_dir() else next(above for above in path.absolute().parents if above.exists())
     if not home.is_dir():
-        raise _refusal(f"Cannot write {path}: {home} is a file, not a folder. Choose another output.")
+        raise _refusal(
+            f"Cannot write {path}: {home} is a file, not a folder. Choose another output.",
+            cause="below-a-file",
+        )
     if not os.access(home, os.W_OK):
-        raise _refusal(f"Cannot write in {home}. Choose an output in a folder that you may write to.")
+        raise _refusal(
+            f"Cannot write in {home}. Choose an output in a folder that you may write to.", cause="read-only"
+        )
     if claims := _claims.get():
         claims.enter_context(claim(path))
     if not overwrite and _is_taken(path):
@@ -130,7 +137,10 @@ def _swap_in(new: Path, home: Path, outdated: list[Path], inputs: list[PathArg |
     for target in arrivals.values():
         _refuse_input(target, protected)
         if target.is_dir():
-            raise _refusal(f"{target} is a folder, but a file of that name is to be written. Move it away.")
+            raise _refusal(
+                f"{target} is a folder, but a file of that name is to be written. Move it away.",
+                cause="wrong-kind",
+            )
     outdated = [file for file in outdated if file not in protected]
     with ExitStack() as undo:
         for number, old in enumerate([*arrivals.values(), *outdated]):
@@ -187,8 +197,10 @@ def _is_taken(path: Path) -> bool:
 
 def _refuse_input(path: Path, inputs: Inputs) -> None:
     if is_input(path, inputs):
-        raise _refusal(f"{path} is an input, and inputs are never replaced. Choose another output.")
+        raise _refusal(
+            f"{path} is an input, and inputs are never replaced. Choose another output.", cause="is-input"
+        )
 
 
-def _refusal(message: str) -> LeaflightError:
-    return LeaflightError(message, code="output-unusable", option="output")
+def _refusal(message: str, cause: str) -> LeaflightError:
+    return LeaflightError(message, code="output-unusable", option="output", cause=cause)

@@ -28,7 +28,8 @@ class Command(ShortHelp):
             if not (option.metavar or "").startswith(_LISTS):
                 raise LeaflightError(
                     f"{option.opts[0]} takes one value, but was given {len(values)}: {listing(values)}. "
-                    "Keep one of them."
+                    "Keep one of them.",
+                    code="option-repeated",
                 )
             joined += [option.opts[0], ",".join(values)]
         end = args.index("--") if "--" in args else len(args)

@@ -61,7 +61,8 @@ def open_dataset(address: str, path: str | None = None) -> Any:
     except RasterioError as error:
         path = path or address
         raise LeaflightError(
-            f"Cannot open {path} as an image: {str(error).rstrip('.')}.{_if_lost(path)}"
+            f"Cannot open {path} as an image: {str(error).rstrip('.')}.{_if_lost(path)}",
+            code="file-unreadable",
         ) from None
 
 
@@ -104,7 +105,8 @@ class Storage:
             if size < needed:
                 raise LeaflightError(
                     f"{path} is cut off: it has {size:,} bytes and its header describes {needed:,}. "
-                    "Copy it again."
+                    "Copy it again.",
+                    code="file-damaged",
                 )
         mask_layer = next((at for at, kind in enumerate(dataset.colorinterp) if kind.name == "alpha"), None)
         if mask_layer is None and any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[0]):
@@ -211,7 +213,8 @@ class Storage:
             except RasterioError as error:
                 raise LeaflightError(
                     f"{self.path} is damaged or cut off ({error.__cause__ or error}). Copy it again."
-                    f"{_if_lost(self.path)}"
+                    f"{_if_lost(self.path)}",
+                    code="file-damaged",
                 ) from None
             finally:
                 self.idle.append(dataset)
@@ -236,7 +239,7 @@ class Storage:
             def read(line: int, into: Array) -> Array:
                 file.seek((self.start or 0) + int(line) * width * self.dtype.itemsize)
                 if file.readinto(into.data) < into.nbytes:
-                    raise LeaflightError(f"{self.path} is cut off. Copy it again.")
+                    raise LeaflightError(f"{self.path} is cut off. Copy it again.", code="file-damaged")
                 return into if self.dtype.isnative else into.byteswap(inplace=True)
 
             if self.interleave == "band":

@@ -186,7 +186,10 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
         storage.close()
     if not found:
         clouds = ", or lie under clouds or snow" if storage.class_layer else ""
-        raise LeaflightError(f"{storage.path} has no valid pixel: all are nodata or a fill value{clouds}.")
+        raise LeaflightError(
+            f"{storage.path} has no valid pixel: all are nodata or a fill value{clouds}.",
+            code="no-valid-pixel",
+        )
     if storage.class_layer:
         notice(
             f"Clouds, their shadows and snow are masked by the layer {storage.class_layer[1]}.",

@@ -81,7 +81,8 @@ def sentinel_band_files(root: str, files: list[str]) -> dict[str, str]:
             found.setdefault(band_key(match[1]).upper(), []).append(file)
     if lacking := [name for name in _SENTINEL_LAND_BANDS if name not in found]:
         raise LeaflightError(
-            f"The Sentinel-2 product {root} lacks {listing(lacking, 10)}. Download or unpack it again."
+            f"The Sentinel-2 product {root} lacks {listing(lacking, 10)}. Download or unpack it again.",
+            code="product-incomplete",
         )
     if len({_granule(file) for same_band in found.values() for file in same_band}) > 1:
         raise LeaflightError(f"{root} holds several tiles. Unpack it, and name the band files of one.")

@@ -108,6 +108,7 @@ def find_images(paths: Any, notes: list[str] | None = None) -> list[ImageSource]
         notice(
             f"Passed over {listing(map(os.path.basename, others), 4)}: not reflectance bands.",
             notes,
+            code="files-passed-over",
             weight="record",
         )
     return images

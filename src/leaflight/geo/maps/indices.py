@@ -82,7 +82,7 @@ def for_indices(raster: Raster, index: Names, formula: Formulas, notes: list[str
     available = _available(raster, index, formula)
     predictors = [_for_index(raster, available, name) for name in available.formulas]
     for note in available.notes():
-        notice(note, notes, weight="record")
+        notice(note, notes, code="index-bands", weight="record")
     return predictors
 
 
@@ -96,7 +96,9 @@ def _available(raster: Raster, index: Names, formula: Formulas) -> AvailableIndi
             name for name in found.formulas if formulas.get(name) not in (None, found.formulas[name])
         ]:
             raise LeaflightError(
-                f"Two formulas are called {twice[0]}. Give each its own name.", option="index"
+                f"Two formulas are called {twice[0]}. Give each its own name.",
+                code="name-taken",
+                option="index",
             )
         formulas |= found.formulas
         left_out |= found.left_out
@@ -112,7 +114,9 @@ def _texts(given: Formulas) -> list[str]:
 def _split_list(text: str) -> list[str]:
     parts = split_names(text, ",;")
     if not parts:
-        raise LeaflightError(f"Name an index, as in {option('index', 'NDVI')}.", option="index")
+        raise LeaflightError(
+            f"Name an index, as in {option('index', 'NDVI')}.", code="no-index", option="index"
+        )
     return parts
 
 

@@ -66,7 +66,8 @@ def find_reference(
         if not value > 0:
             raise _refusal(
                 f"The reference of {predictor.name}, {words}, is {value:.3g}. A sufficiency index needs one "
-                "above zero. Choose another reference or index."
+                "above zero. Choose another reference or index.",
+                cause="not-above-zero",
             )
     amounts = (
         f"{each.name} {each.label.amount(value)}"
@@ -95,12 +96,14 @@ def _as_percentile(text: str, ids: Sequence[str]) -> float | None:
             raise _refusal(
                 f"{text} is a plot, and could also be a percentile. For the plot, give "
                 f"{option('reference', f'id={text}')}, and for the percentile "
-                f"{option('reference', f'{number:g}%')}."
+                f"{option('reference', f'{number:g}%')}.",
+                cause="plot-or-percentile",
             )
         return None
     if found and not 1 <= number <= 100:
         raise _refusal(
-            f"A percentile lies between 1 and 100, as in {option('reference', '95%')}, not at {number:g}."
+            f"A percentile lies between 1 and 100, as in {option('reference', '95%')}, not at {number:g}.",
+            cause="bad-percentile",
         )
     return number if found or is_usual else None
 
@@ -110,7 +113,8 @@ def _chosen_plots(items: list[str], plots: Plots | None) -> tuple[Footprints, st
     if plots is None:
         raise _refusal(
             f"To take {listing(items)} as reference plots, give the plots with {option('plots')}. Or give a "
-            f"file with a strip's polygon, or a percentile, as in {option('reference', '95%')}."
+            f"file with a strip's polygon, or a percentile, as in {option('reference', '95%')}.",
+            cause="plots-missing",
         )
     ids = plots.labelled.samples.index
     chosen = np.zeros(len(ids), dtype=bool)
@@ -118,7 +122,7 @@ def _chosen_plots(items: list[str], plots: Plots | None) -> tuple[Footprints, st
         if item not in ids and re.search("[<>=]", item):
             met = matches(plots.labelled, item)
             if not met.any():
-                raise _refusal(f"No plot has {item}, so there is no reference.")
+                raise _refusal(f"No plot has {item}, so there is no reference.", cause="condition-unmet")
             chosen |= met
             continue
         for name in [item] if item in ids else filter(None, re.split(r"\s*[,;]\s*", item)):
@@ -127,7 +131,7 @@ def _chosen_plots(items: list[str], plots: Plots | None) -> tuple[Footprints, st
                 raise unknown("plot", name, ids, option="reference")
             chosen |= named
     if not chosen.any():
-        raise _refusal(f"{option('reference')} names no plot.")
+        raise _refusal(f"{option('reference')} names no plot.", cause="empty")
     words = f"the mean of {'plots' if chosen.sum() > 1 else 'plot'} {listing(ids[chosen])}"
     return plots.footprints.take(chosen), words
 
@@ -151,7 +155,8 @@ def _means(layers: Layers, footprints: Footprints, options: ReadOptions, schedul
     usable = np.isfinite(means).all(axis=0)
     if not usable.any():
         raise _refusal(
-            "The reference has no usable pixel. Check that it lies on the image, and shows a sunlit crop."
+            "The reference has no usable pixel. Check that it lies on the image, and shows a sunlit crop.",
+            cause="no-usable-pixel",
         )
     if not usable.all():
         notice(
@@ -174,7 +179,10 @@ def _crop_sample(layers: Layers, plots: Plots | None, scheduler: str | None) -> 
             [np.empty((len(layers.predictors), 0)), *progress(parts, "Measuring the reference", len(windows))]
         )
     if not np.isfinite(values).any(axis=1).all():
-        raise _refusal("No pixel shows a sunlit crop, so there is no percentile to take as the reference.")
+        raise _refusal(
+            "No pixel shows a sunlit crop, so there is no percentile to take as the reference.",
+            cause="no-crop",
+        )
     return values
 
 
@@ -193,5 +201,5 @@ def _crop_values(layers: Layers, footprints: Footprints | None, share: float, wi
     return found[layers.value_positions][:, sunlit_crop]
 
 
-def _refusal(message: str) -> LeaflightError:
-    return LeaflightError(message, code="bad-reference", option="reference")
+def _refusal(message: str, cause: str) -> LeaflightError:
+    return LeaflightError(message, code="bad-reference", option="reference", cause=cause)

@@ -89,16 +89,16 @@ def _check_corners(ground: Array) -> None:
     following = np.roll(sides, -1, axis=0)
     turns = sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0]
     if (np.abs(turns) <= 1e-6 * np.sum(sides**2)).any():
-        fault = "Two of the corners are the same, or three lie on one line."
+        cause, fault = "in-line", "Two of the corners are the same, or three lie on one line."
     elif (turns > 0).all():
-        fault = "The corners run anticlockwise, which would mirror the plots' names."
+        cause, fault = "anticlockwise", "The corners run anticlockwise, which would mirror the plots' names."
     elif (turns > 0).sum() == 2:
-        fault = "The sides between the corners cross each other."
+        cause, fault = "crossed", "The sides between the corners cross each other."
     elif (turns > 0).any():
-        fault = "One corner lies between the other three. Look for a typing error."
+        cause, fault = "dented", "One corner lies between the other three. Look for a typing error."
     else:
         return
-    raise LeaflightError(f"{fault} {_CORNER_ORDER}", code="bad-corners", option="corners")
+    raise LeaflightError(f"{fault} {_CORNER_ORDER}", code="bad-corners", option="corners", cause=cause)
 
 
 def _spans(

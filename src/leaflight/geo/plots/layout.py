@@ -144,7 +144,10 @@ def _rectangle(rows: dict[int, list[str]], source: str) -> Array:
         if any(row) and (len(row) < width or any(row[width:])):
             raise _wrong_shape(
                 f"{source}, row {number} has {len(row)} cells, but other rows have {width}. Give every row "
-                "as many, with a blank or a dash where there is no plot."
+                "as many, with a blank or a dash where there is no plot.",
+                cause="ragged",
+                row=number,
+                cells=len(row),
             )
     cells = [(row + [""] * width)[:width] for row in rows.values()]
     return np.array(cells, dtype=object).reshape(len(rows), width)
@@ -241,7 +244,8 @@ def _lines_in_field(names: Array, labels: list[Array], options: GridOptions, sou
         if wanted is not None and wanted not in by_count:
             raise _wrong_shape(
                 f"{source} has {names.shape[0]} rows and {names.shape[1]} columns, which is not what "
-                f"{option('rows')} and {option('columns')} say. A layout needs neither."
+                f"{option('rows')} and {option('columns')} say. A layout needs neither.",
+                cause="other-size",
             )
         kept.append(by_count[wanted] if wanted else readings[0])
     return names[np.ix_(*kept)]
@@ -269,7 +273,7 @@ def _question(lines: Array, is_label: Array, counts: list[int], axis: str, sourc
 def _check_names(names: Array, source: str) -> None:
     counts = Counter(filter(None, names.flat))
     if not counts:
-        raise _wrong_shape(f"{source} names no plot.")
+        raise _wrong_shape(f"{source} names no plot.", cause="empty")
     if repeated := [name for name, count in counts.most_common() if count > 1]:
         raise LeaflightError(
             f"{source} repeats {listing(repeated)}. A layout is a grid in which each plot has a "
@@ -280,5 +284,5 @@ def _check_names(names: Array, source: str) -> None:
         )
 
 
-def _wrong_shape(message: str) -> LeaflightError:
-    return LeaflightError(message, code="layout-shape", option="layout")
+def _wrong_shape(message: str, **fields: Any) -> LeaflightError:
+    return LeaflightError(message, code="layout-shape", option="layout", **fields)

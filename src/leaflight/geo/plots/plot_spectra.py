@@ -64,7 +64,7 @@ class Tally:
             _, shapes = features_on_grid(mask, raster.grid, notes)
             return cls(raster, footprints, Footprints.of(shapes), pixels == "vegetation")
         if not os.path.exists(mask):
-            raise LeaflightError(f"There is no file {mask}.")
+            raise LeaflightError(f"There is no file {mask}.", code="no-such-file")
         return cls(raster, footprints, os.path.abspath(mask), pixels == "vegetation")
 
     def block(self, window: Window, stored: Array, valid: Array, others: Array | None = None) -> Sums:

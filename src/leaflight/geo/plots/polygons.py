@@ -58,7 +58,7 @@ def read_features(
     from pyogrio.errors import DataLayerError, DataSourceError
 
     if not os.path.exists(path):
-        raise LeaflightError(f"There is no file {path}.")
+        raise LeaflightError(f"There is no file {path}.", code="no-such-file")
     if Path(path).suffix.lower() in _SHEETS and (points := _points_of_sheet(path, encoding)):
         return points
     try:

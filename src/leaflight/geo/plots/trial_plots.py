@@ -70,6 +70,7 @@ def lay_out(
             "These plots are smaller than a pixel. Check the corners, and the number of rows and columns.",
             code="bad-corners",
             option="corners",
+            cause="too-small",
         )
     _tell_size(table, shapes, steps, " m" if is_on_earth(grid) else "", notes)
     return TrialPlots(table, moved(shapes, grid["transform"]), grid["crs"], notes)
@@ -128,6 +129,7 @@ def _crs_of_corners(options: GridOptions) -> CRS | None:
             "Corners in degrees are a longitude up to 180, and then a latitude up to 90.",
             code="bad-corners",
             option="corners",
+            cause="not-degrees",
         )
     return crs
 

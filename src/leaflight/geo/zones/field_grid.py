@@ -66,7 +66,7 @@ def read_field(band: MapBand, options: ZoneOptions, notes: list[str]) -> FieldGr
     if not cells.valid.any():
         if options.boundary:
             raise _off_map(band, options)
-        raise LeaflightError(f"{band.storage.path} has no value.")
+        raise LeaflightError(f"{band.storage.path} has no value.", code="no-valid-pixel")
 
     to_metres, given, frame = metres @ cells.to_pixels, moved(given, metres), moved(frame, metres)
     mapped = _mostly_valid(cells)
@@ -176,7 +176,9 @@ def _given_boundary(band: MapBand, options: ZoneOptions, notes: list[str]) -> An
     polygons = polygons_in(shapely.make_valid(np.concatenate(shapes)))
     if not len(polygons):
         raise LeaflightError(
-            f"{listing(options.boundary)} holds no polygon, but a field's boundary is one.", option="boundary"
+            f"{listing(options.boundary)} holds no polygon, but a field's boundary is one.",
+            code="no-polygon",
+            option="boundary",
         )
     return shapely.union_all(polygons)
 

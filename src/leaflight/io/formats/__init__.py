@@ -50,7 +50,7 @@ def read_file(name: str, options: ReadOptions) -> FileScans:
     with open(path, "rb", buffering=0) as file:
         head = file.read(4096)
     if not head:
-        raise UnreadableError("is empty")
+        raise UnreadableError("is empty", code="file-empty")
     suffix = path.suffix.lower()
     for format in FORMATS:
         if re.match(format.signature, head) if format.signature else suffix in format.suffixes:

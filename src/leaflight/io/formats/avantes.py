@@ -16,7 +16,10 @@ def read(path: Path, options: ReadOptions) -> FileScans:
     """Read the column of reflectance. The order of the columns differs between versions of AvaSoft."""
     data = path.read_bytes()
     if re.search(rb"\nWave.*; *Samples", data):
-        raise UnreadableError("holds a series of scans from AvaSoft's StoreToRam. Export each scan apart")
+        raise UnreadableError(
+            "holds a series of scans from AvaSoft's StoreToRam. Export each scan apart",
+            code="series-of-scans",
+        )
     found = re.search(rb"(?m)^(Wave[ \t]*;.*)\n(\[.*\n)?", data)
     if found is None:
         raise UnreadableError("is cut off, or is no Avantes export: it has no line of titles")
@@ -39,7 +42,11 @@ def read(path: Path, options: ReadOptions) -> FileScans:
             return scans
     if "irradiance" in results or "sample" not in columns or reference is None or reference.mean() <= 0:
         held = "irradiance" if "irradiance" in results else "raw counts with no white reference"
-        raise UnreadableError(f"holds {held}, not reflectance", code="not-reflectance")
+        raise UnreadableError(
+            f"holds {held}, not reflectance",
+            code="not-reflectance",
+            holds="irradiance" if "irradiance" in results else "counts",
+        )
     if options.quantity != "reflectance":
         raise UnreadableError(
             "holds the counts of a sample and a reference, and does not say if they were reflected. If so, "

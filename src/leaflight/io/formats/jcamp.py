@@ -24,7 +24,9 @@ def read(path: Path, options: ReadOptions) -> FileScans:
     """Read every block that holds a spectrum."""
     blocks = _blocks(decode(path.read_bytes(), path, options.encoding)[0])
     if not blocks:
-        raise UnreadableError("is cut off, or is a JCAMP-DX file with no XYDATA or XYPOINTS")
+        raise UnreadableError(
+            "is cut off, or is a JCAMP-DX file with no XYDATA or XYPOINTS", code="file-damaged"
+        )
     try:
         axes, spectra = zip(*map(_spectrum, blocks), strict=True)
     except (KeyError, ValueError, IndexError) as error:
@@ -71,7 +73,7 @@ def _spectrum(block: Records) -> tuple[Array, Array]:
         return float((block[name] if default is None else block.get(name, default)).replace(",", "."))
 
     if "end" not in block:
-        raise UnreadableError("is cut off")
+        raise UnreadableError("is cut off", code="file-damaged")
     form, _, table = block.get("xypoints", block.get("xydata", "")).partition("\n")
     # Some programs declare even steps and then list a pair on each line, at the detector's uneven ones.
     if "++" in form and not all(re.fullmatch(_PAIR, line) for line in table.splitlines()):
@@ -83,7 +85,9 @@ def _spectrum(block: Records) -> tuple[Array, Array]:
         x, y = number_rows(table.encode(), 2, b";").T
         x = x * number("xfactor", "1")
     if len(y) != number("npoints", str(len(y))):
-        raise UnreadableError(f"has {len(y)} values, but its header counts {block['npoints']}")
+        raise UnreadableError(
+            f"has {len(y)} values, but its header counts {block['npoints']}", code="file-damaged"
+        )
     return x, y * number("yfactor", "1")
 
 

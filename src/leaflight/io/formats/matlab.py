@@ -58,12 +58,15 @@ def _load(path: Path) -> dict[str, Any]:
 
     with path.open("rb") as file:
         if file.read(10) == b"MATLAB 7.3":
-            raise UnreadableError(f"is a MATLAB file of version 7.3, which cannot be read. {_SAVE_AGAIN}")
+            raise UnreadableError(
+                f"is a MATLAB file of version 7.3, which cannot be read. {_SAVE_AGAIN}",
+                code="format-unsupported",
+            )
     try:
         with ignoring_warnings():
             return loadmat(path, simplify_cells=True)
     except Exception as error:  # SciPy has no one error for a damaged file
-        raise UnreadableError(f"is damaged or is not a MATLAB file ({error})") from None
+        raise UnreadableError(f"is damaged or is not a MATLAB file ({error})", code="file-damaged") from None
 
 
 def _arrays(struct: dict[str, Any], prefix: str) -> Iterator[tuple[str, Array]]:

@@ -36,7 +36,9 @@ def read(path: Path, options: ReadOptions) -> FileScans:
         if title in columns:
             return FileScans(columns[title][None].copy(), nm, scale, facts)
     if not (reference and target) or target.startswith("irr"):
-        raise UnreadableError(f"holds no reflectance: its columns are {', '.join(titles)}")
+        raise UnreadableError(
+            f"holds no reflectance: its columns are {', '.join(titles)}", code="not-reflectance"
+        )
     remark = "No reflectance is stored in {files}; target ÷ reference was used."
     return FileScans(ratio(columns[target], columns[reference])[None], nm, 1, facts, remarks=[remark])
 

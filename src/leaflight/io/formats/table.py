@@ -112,13 +112,15 @@ def _check_cells(sheet: Sheet, text: Array, used: Array) -> None:
     if short := sorted(set(sheet.short) & set(sheet.rows[used].tolist())):
         raise LeaflightError(
             f"{sheet.source}, row {short[0]} has fewer cells than the header. The file may be cut off: "
-            "export it again, or delete that row."
+            "export it again, or delete that row.",
+            code="short-row",
         )
     if (used & (text >= 0)).any():
         row = np.argmax(used & (text >= 0))
         raise LeaflightError(
             f"{sheet.source}, row {sheet.rows[row]}, column '{sheet.names[text[row]]}' holds "
-            f"'{sheet.columns[text[row]][row]}' where reflectance is needed. Correct it or leave it blank."
+            f"'{sheet.columns[text[row]][row]}' where reflectance is needed. Correct it or leave it blank.",
+            code="not-a-number",
         )
 
 

@@ -29,7 +29,9 @@ def read_viewspec(path: Path, options: ReadOptions) -> FileScans:
     header, separator = top.decode("latin-1"), line[:1]
     if re.search("cosine receptor|not compared to a white", header):
         held = "irradiance from a cosine receptor" if "cosine" in header else "counts or radiance"
-        raise UnreadableError(f"holds {held} with no white reference, not reflectance")
+        raise UnreadableError(
+            f"holds {held} with no white reference, not reflectance", code="not-reflectance"
+        )
     titles = line.strip(separator + b" \r").split(separator)
     names = [name.strip() for name in decode(b"\n".join(titles), path, options.encoding)[0].split("\n")]
     rows = number_rows(body, 1 + len(names), separator)
@@ -49,7 +51,11 @@ def read_ocean(path: Path, options: ReadOptions) -> FileScans:
     top, _, rest = path.read_bytes().partition(b"\n>>>>>")
     header = top.decode("latin-1")
     if re.search(r"(?im)^.*(referen|référen).*: *(no|non|nein)\s*$", header):
-        raise UnreadableError("holds raw counts with no white reference, not reflectance")
+        raise UnreadableError(
+            "holds raw counts with no white reference, not reflectance",
+            code="not-reflectance",
+            holds="counts",
+        )
     if options.quantity is None:
         raise UnreadableError(
             "is an Ocean Optics file, which does not say if it holds reflectance, transmittance or counts. "

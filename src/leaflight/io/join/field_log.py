@@ -52,13 +52,16 @@ def apply_log(spectra: Spectra, log: Table, options: ReadOptions) -> tuple[Spect
     if "first" not in roles or "last" not in roles or not added:
         raise LeaflightError(
             f"{log.source} has {listing(log.frame)}. A field log needs folder, first, last and plot.",
+            code="log-columns-missing",
             option="log",
         )
     rows = _log_rows(spectra, log, roles, options)
     if (rows < 0).all():
         folders = listing(pd.unique(folders_of(spectra)), 3)
         raise LeaflightError(
-            f"No row of {log.source} fits the scans {listing(ids, 3)}, in {folders}.", option="log"
+            f"No row of {log.source} fits the scans {listing(ids, 3)}, in {folders}.",
+            code="log-fits-nothing",
+            option="log",
         )
     stray = (rows < 0) & (reference_scans(spectra) == "")
     if stray.any():
@@ -89,7 +92,9 @@ def _log_rows(spectra: Spectra, log: Table, roles: dict[str, str], options: Read
     for row in np.flatnonzero(np.isfinite(first) | np.isfinite(last)).tolist():
         if not first[row] <= last[row]:
             raise LeaflightError(
-                f"{log.place(row)} needs a first and a last scan number, in that order.", option="log"
+                f"{log.place(row)} needs a first and a last scan number, in that order.",
+                code="log-range-wrong",
+                option="log",
             )
         scans = in_folder.get(theirs[row], np.arange(0))
         scans = scans[(numbers[scans] >= first[row]) & (numbers[scans] <= last[row])]
@@ -97,7 +102,9 @@ def _log_rows(spectra: Spectra, log: Table, roles: dict[str, str], options: Read
         if len(taken):
             other = log.rows[rows[taken[0]]]
             raise LeaflightError(
-                f"{log.place(row)} and row {other} both claim {ids[taken[0]]}.", option="log"
+                f"{log.place(row)} and row {other} both claim {ids[taken[0]]}.",
+                code="log-rows-overlap",
+                option="log",
             )
         if len(set(numbers[scans])) < len(scans):
             raise LeaflightError(
@@ -124,7 +131,9 @@ def _places(spectra: Spectra, log: Table, column: str | None, options: ReadOptio
     if column is None:
         if len(set(folders)) > 1:
             raise LeaflightError(
-                f"The scans are in several folders, so {log.source} needs a column 'folder'.", option="log"
+                f"The scans are in several folders, so {log.source} needs a column 'folder'.",
+                code="log-folder-missing",
+                option="log",
             )
         return folders, np.full(len(log.frame), folders[0], dtype=object)
     theirs = log.frame[column].ffill()  # people write a folder once, beside its first plot

@@ -31,7 +31,8 @@ def parse_condition(condition: str) -> tuple[str, str, str]:
     found = re.fullmatch(r"([^<>=]+?)(!=|>=|<=|==|=|>|<)(.*)", condition, re.DOTALL)
     if not found:
         raise LeaflightError(
-            f"Cannot read the condition '{condition}'. Write it like year=2025, site!=a,b or lai>2."
+            f"Cannot read the condition '{condition}'. Write it like year=2025, site!=a,b or lai>2.",
+            code="bad-condition",
         )
     return found[1].strip(), found[2], tidy(found[3])
 
@@ -130,5 +131,7 @@ def _as_numbers(written: Array, wanted: str, condition: str) -> tuple[Array, flo
     numbers, unread = to_numbers(pa.array([*written, wanted], pa.string()))
     if unread.any() or np.isnan(numbers[-1]):
         text = next(iter(np.array([*written, wanted])[unread]), wanted)
-        raise LeaflightError(f"The condition '{condition}' compares numbers, but '{text}' is not one.")
+        raise LeaflightError(
+            f"The condition '{condition}' compares numbers, but '{text}' is not one.", code="not-a-number"
+        )
     return numbers[:-1], numbers[-1]

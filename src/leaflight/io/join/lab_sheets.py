@@ -89,7 +89,7 @@ class LabSheet(Table):
                     f"their headings, written like 2025-05-14. If they hold for every date, as a final "
                     f"yield does, add {option('every_date', True)}."
                 )
-            raise LeaflightError(message, code=error.code, option="on", choices=error.choices)
+            raise LeaflightError(message, code=error.code, option="on", choices=error.choices, **error.fields)
         return self.frame[found]
 
     @cached_property

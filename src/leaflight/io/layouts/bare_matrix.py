@@ -85,7 +85,11 @@ def _with_bands_across(sheet: Sheet, count: int) -> tuple[Sheet, list[int]]:
             return sheet, places
     if len(sheet.rows) != count or not numeric:
         size = f"{len(sheet.rows)} rows and {len(numeric)} columns of numbers"
-        raise UnreadableError(f"has {size}, but {count} wavelengths were given", option="wavelengths")
+        raise UnreadableError(
+            f"has {size}, but {count} wavelengths were given",
+            code="wavelengths-miscounted",
+            option="wavelengths",
+        )
     sheet.refuse_long_rows()
     if sheet.short:
         raise UnreadableError(f"has fewer cells in row {sheet.short[0]} than in the first")

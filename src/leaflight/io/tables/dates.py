@@ -126,7 +126,8 @@ def parse_dates(values: pd.Series, order: str | None = None, like: Iterable[Any]
         meanings[text] = readings(text)
         if not meanings[text]:
             raise LeaflightError(
-                f"'{text}' in column '{values.name}' is not a date. Write it like 2025-05-14."
+                f"'{text}' in column '{values.name}' is not a date. Write it like 2025-05-14.",
+                code="not-a-date",
             )
     orders = [name for name in ORDERS if all(name in meaning for meaning in meanings.values())]
     choices = {tuple(meaning[name] for meaning in meanings.values()) for name in orders}
@@ -140,7 +141,8 @@ def parse_dates(values: pd.Series, order: str | None = None, like: Iterable[Any]
         where = f"'{example}' in column '{values.name}'"
         if not choices:
             raise LeaflightError(
-                f"{where} is in another order than other dates. Write dates like 2025-05-14."
+                f"{where} is in another order than other dates. Write dates like 2025-05-14.",
+                code="date-orders-mixed",
             )
         raise LeaflightError(
             f"{where} could have the day or the month first. Write dates like 2025-05-14, or give "

@@ -141,7 +141,9 @@ def _ragged_columns(sheet: Sheet, data: bytes, delimiter: str, start: int) -> li
     """Parse any table as text, and note in the sheet which rows are too short or too long."""
     *rows, last = csv.reader(_lines(data + f"\n{_END}".encode()), delimiter=delimiter, skipinitialspace=True)
     if last != [_END]:
-        raise LeaflightError(f"{sheet.source}, row {len(rows) + 1}: a quotation mark is never closed.")
+        raise LeaflightError(
+            f"{sheet.source}, row {len(rows) + 1}: a quotation mark is never closed.", code="quote-unclosed"
+        )
     del rows[:start]
     one_more = [len(row) == len(sheet.names) + 1 and row[-1] for row in rows if row]
     if delimiter != "," and one_more and all(one_more):

@@ -20,10 +20,7 @@ def lab_values(spectra: Spectra, column: str) -> Array:
     cells = spectra.column(column)
     values, unread = numbers_in(cells)
     codes = _codes(values)
-    for wrong, cause in (
-        (unread | np.isinf(values), "is not a number"),
-        (codes, "looks like a code for a missing value, not a measurement"),
-    ):
+    for wrong, cause in ((unread | np.isinf(values), "text"), (codes, "missing-code")):
         if (rows := np.flatnonzero(wrong & spectra.usable)).size:
             raise _question(spectra, cells, rows, cause)
     return np.where(codes | np.isinf(values), np.nan, values)
@@ -35,11 +32,18 @@ def _question(spectra: Spectra, cells: pd.Series, rows: Array, cause: str) -> Le
     rows = rows[~spectra.scans["sample"].iloc[rows].duplicated().to_numpy()]
     first, choices = written[rows[0]], list(pd.unique(written[rows]))
     if first[:1] in "<>≤≥＜＞":
-        cause = "is a limit, not a measurement"
+        cause = "limit"
     elif first.endswith("%"):
-        cause = "is formatted as percent, but other cells of that column are not"
+        cause = "percent"
     elif re.fullmatch(grouped("."), first):
-        cause = f"could be {first.replace(',', '.')} or {first.replace(',', '')}"
+        cause = "comma"
+    fault = {
+        "text": "is not a number",
+        "missing-code": "looks like a code for a missing value, not a measurement",
+        "limit": "is a limit, not a measurement",
+        "percent": "is formatted as percent, but other cells of that column are not",
+        "comma": f"could be {first.replace(',', '.')} or {first.replace(',', '')}",
+    }[cause]
     others = [f"'{written[row]}' in {_cell(spectra, row, name)[1]}" for row in rows[1:_MOST_NAMED]]
     others += [f"{len(rows) - _MOST_NAMED} more"] if len(rows) > _MOST_NAMED else []
     more = f" Nor can these be used: {', '.join(others)}." if others else ""
@@ -47,11 +51,12 @@ def _question(spectra: Spectra, cells: pd.Series, rows: Array, cause: str) -> Le
     place = f"{file}, {row} (sample {spectra.scans['sample'].iloc[rows[0]]})" if file else row.capitalize()
     as_blank = " ".join(option("missing", text) for text in choices[:_MOST_NAMED])
     return LeaflightError(
-        f"{place}: '{first}' in column '{name}' {cause}.{more} Correct the sheet, or count such cells as "
+        f"{place}: '{first}' in column '{name}' {fault}.{more} Correct the sheet, or count such cells as "
         f"blank with {as_blank}.",
         code="bad-lab-value",
         option="missing",
         choices=choices,
+        cause=cause,
     )
 
 

@@ -86,7 +86,7 @@ def with_a_row_per_sample(sheet: Sheet, options: ReadOptions, by_date: bool = Tr
 def require_rows(sheet: Sheet) -> None:
     """Raise if a sheet is only a header."""
     if not len(sheet.rows):
-        raise LeaflightError(f"{sheet.source} has no rows below its header.")
+        raise LeaflightError(f"{sheet.source} has no rows below its header.", code="no-rows")
 
 
 def to_frame(sheet: Sheet, places: Iterable[int], options: ReadOptions) -> pd.DataFrame:

@@ -219,7 +219,8 @@ def estimator(
     if used.sum() < _LEAST_BANDS:
         raise LeaflightError(
             f"An estimate needs at least {_LEAST_BANDS} usable bands in 400–2400 nm, but these spectra have "
-            f"{used.sum()}: they cover {describe(nm)}."
+            f"{used.sum()}: they cover {describe(nm)}.",
+            code="too-few-bands",
         )
     bands = bands.take(used)
     lookup: dict[str, Any] = {

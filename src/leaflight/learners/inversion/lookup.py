@@ -55,7 +55,11 @@ class LookupInversion:
             )
         simulated = prepare(source, level, bands).run()
         if not isinstance(k, int | np.integer) or not 1 <= k <= len(simulated):
-            raise LeaflightError(f"k is {k!r}, but must be from 1 to the table's {len(simulated):,} rows.")
+            raise LeaflightError(
+                f"k is {k!r}, but must be from 1 to the table's {len(simulated):,} rows.",
+                code="bad-setting",
+                setting="k",
+            )
         values = trait_values(simulated.samples, level)
         self.traits = tuple(
             name

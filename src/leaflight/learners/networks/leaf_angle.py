@@ -25,7 +25,9 @@ def adjusted_angle(data: Data, design: Design, trait: str | None) -> tuple[float
     A forest learns the angle from the design's spectra and those labels. ``trait`` is what the target is.
     """
     if design.level != "canopy":
-        raise NotApplicableError("adjust_angle is for canopies, but the level is leaf. Leave it out.")
+        raise NotApplicableError(
+            "adjust_angle is for canopies, but the level is leaf. Leave it out.", code="canopy-needed"
+        )
     design, known = _with_varied_angles(design), {str(trait): data.y} | data.known
     labels = _labels(data, design, trait)
     bands, steps, seen = simulable(data)

@@ -73,16 +73,21 @@ def simulable(data: Data) -> tuple[Bands, Op, Array]:
     if raw.bands is None:
         raise NotApplicableError(
             f"Pretraining simulates bands, but {listing(raw.names)} has no wavelength. "
-            "Give it bands headed by nm, and indices as a step of the method."
+            "Give it bands headed by nm, and indices as a step of the method.",
+            code="wavelengths-needed",
         )
     if not raw.reflectance:
         raise NotApplicableError(
             "Pretraining needs reflectance as a fraction, but these values look transformed. Name the "
-            "transform in the method, as in d1+dnn-tl, so that the simulations pass through it too."
+            "transform in the method, as in d1+dnn-tl, so that the simulations pass through it too.",
+            code="reflectance-needed",
         )
     for bands in filter(None, (raw.bands, data.columns.bands)):
         if not in_reach(bands).any():
-            raise NotApplicableError(f"The simulator covers 400–2500 nm, but got {describe(bands.centres)}.")
+            raise NotApplicableError(
+                f"The simulator covers 400–2500 nm, but got {describe(bands.centres)}.",
+                code="outside-simulator",
+            )
     seen = np.ones(len(data.columns.names), dtype=bool)
     seen[: data.columns.n_bands] = in_reach(data.columns.bands) if data.columns.bands else True
     return raw.bands, _unbounded(steps), np.flatnonzero(seen)

@@ -312,5 +312,9 @@ def _layers(name: str, sizes: Layers) -> tuple[int, ...]:
     """Read layer sizes from a list, or from ``64 32`` as typed in a method's name."""
     words = [str(size) for size in sizes] if isinstance(sizes, list | tuple) else str(sizes).split()
     if not words or not all(word.isdecimal() and int(word) for word in words):
-        raise LeaflightError(f"{name} needs a whole number of 1 or more for each layer, but got {sizes!r}.")
+        raise LeaflightError(
+            f"{name} needs a whole number of 1 or more for each layer, but got {sizes!r}.",
+            code="bad-setting",
+            setting=name,
+        )
     return tuple(map(int, words))

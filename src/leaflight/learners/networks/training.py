@@ -116,7 +116,9 @@ def _train_together(
 
 def _trained(job: TrainingJob, form: LoopForm, model: PackedWeights, losses: Array) -> Trained:
     if not np.isfinite(losses[:, 0]).all():
-        raise NotApplicableError("The network's loss became infinite in training. Give it a lower rate.")
+        raise NotApplicableError(
+            "The network's loss became infinite in training. Give it a lower rate.", code="diverged"
+        )
     network = replace(job.network, weights=model.others | form.unpack(model.packed))
     return Trained(network, losses[:, 0], losses[:, 1] if form.watched else np.empty(0))
 

@@ -217,7 +217,8 @@ class Transfer(Trainable):
         if trait not in varied:
             raise NotApplicableError(
                 f"Pretraining needs a design that varies {trait}, but this one varies {listing(varied, 30)}. "
-                "Give one of those as the trait, or another design."
+                "Give one of those as the trait, or another design.",
+                code="trait-not-varied",
             )
         return trait
 
@@ -227,7 +228,9 @@ class Transfer(Trainable):
         else:
             design = Design.of(self.design)
             if (level := self.level or data.level) and level_name(level) != design.level:
-                raise NotApplicableError(f"The design is for a {design.level}, but the level is {level}.")
+                raise NotApplicableError(
+                    f"The design is for a {design.level}, but the level is {level}.", code="wrong-level"
+                )
         return design.replace(rows=min(len(design), self.simulations)) if self.simulations else design
 
     def _level(self, data: Data) -> str:

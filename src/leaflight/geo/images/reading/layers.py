@@ -125,6 +125,7 @@ def _from_user(image: ImageMetadata, wavelengths: Any) -> BandList:
         raise LeaflightError(
             f"Got {len(given.centres)} wavelengths for the {count} layers of {image.path}. Give one for each "
             "layer, in the file's order, and - for a layer that is no band.",
+            code="wavelengths-miscounted",
             option="wavelengths",
         )
     order = np.arange(len(places))
