@@ -15,7 +15,7 @@ from leaflight._utils.records import Array
 from leaflight._utils.run import option
 from leaflight.io.column_names import is_date_name
 from leaflight.io.derived import derive
-from leaflight.io.join.keys import loose, plain_key
+from leaflight.io.join.keys import as_number, loose, plain_key
 from leaflight.io.roles.dates import day_columns
 from leaflight.io.tables.cells import texts, tidy, to_numbers
 from leaflight.io.tables.dates import holds_dates, parse_dates, readings
@@ -102,7 +102,7 @@ def _matches(spectra: Spectra, condition: str) -> tuple[Array, list[LeaflightErr
         return np.asarray(_ORDER[sign](values, limit))[codes], []
     found, complaints = np.zeros(len(written), dtype=bool), []
     for value in [wanted] if wanted in written else [part.strip() for part in re.split(COMMAS, wanted)]:
-        equal = _equal(written, value, dated)
+        equal = _equal(written, as_number(value) if column.dtype.kind in "fi" else value, dated)
         found |= equal
         if not equal.any():
             complaints.append(unknown(f"scan whose {column.name} is", value, filter(None, written)))

@@ -24,12 +24,18 @@ _DASHES = re.compile("[‐‑‒–—―−]+")
 
 @lru_cache(maxsize=65536)
 def loose(text: str) -> str:
-    """Give one spelling to ``P01`` and ``p01.asd``, and to ``007`` and what a spreadsheet makes of it."""
+    """Give one spelling to ``P01`` and ``p01.asd``, and to ``007`` and ``7.0``. ``1.10`` is not ``1.1``."""
     text = EXTENSION.sub("", unicodedata.normalize("NFKC", text).strip()).casefold().replace("\\", "/")
-    text = _DASHES.sub("-", text)
-    if re.fullmatch(r"\d{1,20}(\.\d{1,20})?(e[+-]?\d)?", text):
-        return f"{Decimal(text).normalize():f}"
-    return text
+    whole_number = re.fullmatch(r"0*(\d+)(\.0+)?", text)
+    return whole_number[1] if whole_number else _DASHES.sub("-", text)
+
+
+def as_number(text: str) -> str:
+    """Write what a spreadsheet makes of a text that it takes for a number: 1.1 of 1.10, and 20 of 2E1."""
+    if not re.fullmatch(r"\d{1,20}([.,]\d{1,20})?([eE][+-]?\d\d?)?", text):
+        return text
+    number = f"{Decimal(text.replace(',', '.')).normalize():f}"
+    return number.replace(".", ",") if "," in text else number
 
 
 @lru_cache(maxsize=65536)

@@ -14,7 +14,7 @@ from leaflight._utils.records import Array
 from leaflight._utils.run import option
 from leaflight.io.column_names import WHEN, columns_called, is_called, is_id_name
 from leaflight.io.join.key_values import Key, key_from_columns
-from leaflight.io.join.keys import as_days, plain_key
+from leaflight.io.join.keys import as_days, as_number, plain_key
 from leaflight.io.join.lab_sheets import LabSheet
 from leaflight.io.tables.cells import texts
 from leaflight.io.tables.dates import holds_dates
@@ -70,6 +70,8 @@ class Matching:
         self.ambiguous_scans = np.array([scan in self._unclear for scan in scans])
         for key in keys:
             self.ambiguous_scans[list(key.doubtful_scans)] = True
+        for key, lab_values in zip(self.keys, lab_columns, strict=True):
+            self._ask_about_shortened_labels(key.values, lab_values)
         self.rows = np.array([self._positions[pairs[scan]][0] if scan in pairs else -1 for scan in scans])
         self.rows[self.ambiguous_scans] = -1
         if not pairs and not self.problems:
@@ -188,6 +190,27 @@ class Matching:
                     "formatted as text.",
                 )
         return pairs
+
+    def _ask_about_shortened_labels(self, scan_values: Array, lab_values: Array) -> None:
+        """Ask where one side has plot 1.10, and the other only the 1.1 that a spreadsheet makes of it."""
+        ours, theirs = set(scan_values), set(lab_values)
+        for typed_side, other_side in ((ours, theirs), (theirs, ours)):
+            known = set(map(plain_key, other_side))
+            for typed in sorted(typed_side):
+                shortened = as_number(typed)
+                if plain_key(typed) in known or plain_key(shortened) not in known:
+                    continue
+                self.ambiguous_scans |= np.isin(scan_values, [typed, shortened])
+                self.ambiguous_rows |= np.isin(lab_values, [typed, shortened])
+                self.problems.append(
+                    LeaflightError(
+                        f"Cannot tell whether '{typed}' and '{shortened}' are one, in the scans and "
+                        f"{self.sheet.source}: a spreadsheet turns the first into the second. If they are, "
+                        "spell them alike, in a column formatted as text. If they are two, give the sheet "
+                        f"a row for '{typed}', even an empty one, only if it was scanned.",
+                        code="join-ambiguous",
+                    )
+                )
 
     def _pair_by_nearest_date(self, scans: list[KeyValue], tolerance: float) -> dict[KeyValue, KeyValue]:
         """Give each scan the lab row that differs from it only in its date, by the fewest days."""

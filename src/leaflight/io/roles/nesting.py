@@ -1,7 +1,5 @@
 """How the columns of a table nest and cross."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -31,7 +29,7 @@ class Nesting:
         """Number a column's values from 0, with -1 for a blank."""
         if column not in self._codes:
             codes, labels = pd.factorize(labels_for(self.spectra, column))
-            keys = pd.Series([_one_spelling(label) or None for label in labels], dtype=object)
+            keys = pd.Series([plain_key(label) or None for label in labels], dtype=object)
             self._codes[column] = pd.factorize(keys)[0][codes]
         return self._codes[column]
 
@@ -69,7 +67,3 @@ class Nesting:
 def repeated(groups: Array) -> Array:
     """Mask the scans that share their group with another."""
     return np.asarray(np.bincount(groups)[groups] > 1)
-
-
-def _one_spelling(label: str) -> str:
-    return label if re.fullmatch(r"\d+\.\d+", label) else plain_key(label)  # plot 1.10 is not plot 1.1

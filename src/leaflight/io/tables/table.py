@@ -94,8 +94,10 @@ def to_frame(sheet: Sheet, places: Iterable[int], options: ReadOptions) -> pd.Da
     labels = {*map(name_key, options.keys), *NAMES_OF_THINGS}
     names = {place: unescaped(sheet.names[place], sheet) or f"column_{place + 1}" for place in places}
     counts, columns = Counter(names.values()), {}
+    earlier_units = dict(options.column_units)
     for place, name in names.items():
-        column = numbers_or_labels(_with_blanks(sheet, place, options), place, name_key(name) in labels)
+        is_label = name_key(name) in labels or is_called(("plot", "block"), name)
+        column = numbers_or_labels(_with_blanks(sheet, place, options), place, is_label)
         column = as_dates(column.rename(name), options.date_order)
         if column.dtype.kind == "O" and (alike := _near_spellings(column)):
             sheet.notes.append(

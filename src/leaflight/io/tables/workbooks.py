@@ -49,7 +49,7 @@ def read_workbook(path: Path) -> list[Sheet]:
         typed = [cell for row in rows[start:HEAD_ROWS] for cell in row[:HEAD_CELLS] if isinstance(cell, str)]
         sheet.tab, sheet.mark = tab, decimal_mark(typed)
         _show_percent(sheet, rows, start, data)
-        columns = [_column(cells) for cells in zip(*rows[start:], strict=True)]
+        columns = [_column(cells, sheet.mark) for cells in zip(*rows[start:], strict=True)]
         sheets.append(finish_sheet(sheet, columns, start))
     return sheets
 
@@ -63,10 +63,12 @@ def _unmerged(tab: Any) -> list[list[Any]]:
     return rows
 
 
-def _column(cells: Sequence[Any]) -> pa.Array:
+def _column(cells: Sequence[Any], mark: str) -> pa.Array:
     """Convert a column to floats if it has only numbers, or else to text."""
     if all(type(cell) is float or cell == "" for cell in cells):
         return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
+    if mark != "," and not any(isinstance(cell, str) and re.search(r",\d", cell) for cell in cells):
+        return pa.array(map(cell_text, cells), pa.string())
     # A true 1.234 gets a fourth decimal, so that no decimal comma beside it makes it 1234.
     written = (
         re.sub(r"\.\d{3}$", r"\g<0>0", cell_text(c)) if type(c) is float else cell_text(c) for c in cells
