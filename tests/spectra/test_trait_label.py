@@ -45,12 +45,12 @@ def test_a_known_symbol_has_its_unit_only_if_the_values_fit():
     assert from_heading("cm", [30, 45, 60]) == ("cm", "")
 
 
-def test_a_row_of_units_counts_unless_sheets_disagree(tmp_path):
+def test_a_row_of_units_counts(tmp_path):
     scans = pd.DataFrame({"id": ["a", "b", "c", "d"], "550": 0.1, "800": [0.4, 0.41, 0.42, 0.43]})
     (tmp_path / "one.csv").write_text("id,Chl,N\n,mg/g,%\na,1.5,2.1\nb,1.7,2.6\n")
-    (tmp_path / "two.csv").write_text("id,Chl,N\n,mg/g,g/kg\nc,1.4,22\nd,1.9,27\n")
+    (tmp_path / "two.csv").write_text("id,Chl,N\n,mg/g,-\nc,1.4,2.2\nd,1.9,2.7\n")
     spectra = ll.read(scans, [tmp_path / "one.csv", tmp_path / "two.csv"])
-    assert (label_of(spectra, "chl"), label_of(spectra, "N")) == (("Chl", "mg/g"), ("N", ""))
+    assert (label_of(spectra, "chl"), label_of(spectra, "N")) == (("Chl", "mg/g"), ("N", "%"))
     assert label_of(spectra, "chl", "Chlorophyll (g/kg)") == ("Chlorophyll", "g/kg")
     assert label_of(spectra, "chl", unit="none") == ("Chl", "")
 

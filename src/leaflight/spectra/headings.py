@@ -64,6 +64,14 @@ def name_and_unit(heading: str) -> tuple[str, str]:
     return heading, ""
 
 
+def unit_in_cell(cell: str) -> str:
+    """Read a cell in a row or a column of units. A dash, or a word such as "unitless", states none."""
+    stated = cell.strip("()[]（） ")
+    if not re.search(r"[^\W\d_]|[%‰°]", stated) or re.fullmatch("(?i)units?|unitless", stated):
+        return ""
+    return typeset(stated) if is_unit(stated) else stated
+
+
 def typeset(unit: str) -> str:
     """Write ``ug cm-2`` as ``µg cm⁻²``."""
     unit = re.sub(r"\bu(?=g|mol)", "µ", unit.replace("％", "%"))

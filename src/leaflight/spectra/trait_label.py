@@ -10,7 +10,7 @@ from leaflight._utils.options import COMMAS
 from leaflight._utils.run import option
 from leaflight._utils.words import capitalised
 from leaflight.spectra.data import Spectra
-from leaflight.spectra.headings import is_unit, name_and_unit, typeset
+from leaflight.spectra.headings import name_and_unit, unit_in_cell
 from leaflight.spectra.traits import TRAITS
 
 # Lower-case headings that would look wrong in a paper.
@@ -88,9 +88,7 @@ def from_heading(heading: str, values: Iterable[float] = (), unit_row: str = "")
     (TraitLabel(name='Chl', unit='µg/cm²'), TraitLabel(name='Chl (lab)', unit=''))
     """
     name, unit = name_and_unit(heading.strip())
-    stated = unit_row.strip("()[]（） ")
-    if not unit and re.search(r"[^\W\d_]|[%‰°]", stated) and not re.fullmatch("(?i)units?|unitless", stated):
-        unit = typeset(stated) if is_unit(stated) else stated
+    unit = unit or unit_in_cell(unit_row)
     known, numbers = TRAITS.get(name.casefold()), list(values)
     if known and known.usual:
         is_usual = bool(numbers) and known.usual[0] <= statistics.median(numbers) <= known.usual[1]

@@ -104,3 +104,14 @@ def test_readings_at_two_times_of_a_long_sheet_stay_apart():
     tidy = TIDY.rename(columns={"date": "time"}).replace(dict(zip(DAYS, ["T1", "T2"], strict=True)))
     scans = tidy[["plot", "time"]].assign(**{"550": 0.1, "800": 0.4})
     assert_tidy(ll.read(scans, tidy.melt(["plot", "time"], var_name="trait")))
+
+
+def test_repeats_that_are_numbered_by_rep_are_averaged_when_the_user_says_so(save):
+    """They could also be blocks, in each of which the plots' numbers start again."""
+    lab = save("export.csv", "plot,rep,trait,value\n1,1,spad,40\n1,2,spad,43\n2,1,spad,39\n2,2,spad,38\n")
+    scans = SCANS[:2].drop(columns="date")
+    with pytest.raises(ll.LeaflightError) as asked:
+        ll.read(scans, lab)
+    assert (asked.value.option, asked.value.choices) == ("average_over", ("rep",))
+    spectra = ll.read(scans, lab, average_over="rep")
+    assert spectra.samples["spad"].tolist() == [41.5, 38.5] and not spectra.roles.blocks

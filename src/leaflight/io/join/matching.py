@@ -273,6 +273,16 @@ class Matching:
     def _conflict(self, value: KeyValue, differences: list[str]) -> LeaflightError:
         """Word the error for rows with one key and different values, with a key that tells them apart."""
         positions = self._positions[value]
+        repeats = columns_called("replicate", differences)[:1]
+        if repeats and self.sheet.cell_rows and not key_from_columns(self._spectra, repeats[0]):
+            return LeaflightError(
+                f"{self.sheet.places(positions)} all have {listing(self.lab_names)} = {listing(value)} but "
+                f"differ in {repeats[0]}. If that numbers repeated readings of one sample, give "
+                f"{option('average_over', repeats[0])}. If it numbers blocks, the scans need it too.",
+                code="lab-rows-conflict",
+                option="average_over",
+                choices=repeats,
+            )
         labels = [name for name in differences if name not in self.sheet.measurements]
         labels = [name for name in labels if self.frame[name].dtype.kind != "f"]
         labels.sort(key=lambda name: (not is_called(WHEN, name), name not in self.sheet.labels))

@@ -1,6 +1,7 @@
 """Sheets with a row per trait, as Field Book and BreedBase save them, or with a column per date."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -15,10 +16,16 @@ from leaflight.io.tables.cells import cell_text, is_code, to_numbers
 from leaflight.io.tables.column_types import words
 from leaflight.io.tables.dates import date_in, holds_dates, iso_dates, readings
 from leaflight.io.tables.sheets import Sheet
+from leaflight.io.tables.units import common_unit
+from leaflight.spectra.columns import is_among
+from leaflight.spectra.headings import name_and_unit
 
 
-def with_a_column_per_trait(sheet: Sheet) -> Sheet:
-    """Give a sheet that has a row per trait a row per sample and day. Any other comes back as it is."""
+def with_a_column_per_trait(sheet: Sheet, averaged: Sequence[str]) -> Sheet:
+    """Give a sheet that has a row per trait a row per sample and day. Any other comes back as it is.
+
+    A column such as ``rep`` may number blocks. Among the ``averaged``, it numbers repeated readings instead.
+    """
     traits, values = columns_called("trait", sheet.names), columns_called("value", sheet.names)
     if not traits or not values or len(sheet.names) < 3:
         return sheet
@@ -31,26 +38,31 @@ def with_a_column_per_trait(sheet: Sheet) -> Sheet:
         cells[name] = iso_dates(cells[name]).fillna("")
         if holds_dates(cells[name]):
             cells[name] = cells[name].str[:10]
+    cells[[name for name in sheet.names if is_among(name, averaged) and is_called("replicate", name)]] = ""
     cells[trait] = _in_one_spelling(cells[trait])
     units = columns_called("unit", sheet.names)[:1]
+    cells["_unit"] = cells[units[0]] if units else _unit_of_column(sheet, value)
     others = [name for name in dict.fromkeys(sheet.names) if name not in [*traits, *values, *units]]
     samples, kept = _samples(cells, others, trait)
     firsts = cells[~pd.Series(samples).duplicated().to_numpy()]
     turned = replace(sheet, names=list(kept), rows=firsts["_row"].to_numpy(), units={}, cell_rows={})
     turned.columns = [pa.array(firsts[name].tolist(), pa.string()) for name in kept]
     for name, own in cells.assign(_sample=samples).groupby(trait, sort=False):
-        if units:
-            turned.units[len(turned.names)] = own[units[0]].iloc[0] if own[units[0]].nunique() == 1 else ""
-        name = str(name)
-        parts = [own] if not units else [part for _, part in own.groupby(units[0], sort=False)]
-        for part in parts:  # values in two units are two columns
-            title = name if len(parts) == 1 else f"{name} ({part[units[0]].iloc[0]})"
+        parts = own.groupby("_unit", sort=False)
+        for unit, part in parts:  # values in two units are two columns
+            title = str(name) if len(parts) == 1 else f"{name} ({unit})"
+            turned.units[len(turned.names)] = str(unit)
             column, rows = _one_value_each(part, value, title, len(firsts), sheet)
             turned.names.append(title)
             turned.columns.append(column)
             turned.cell_rows[title] = rows
     sheet.notes.append(f"{sheet.source} has a row per trait. Made columns of {listing(turned.cell_rows)}.")
     return turned
+
+
+def _unit_of_column(sheet: Sheet, name: str) -> str:
+    """Read the unit that a heading such as ``value (mg/g)`` states, or else the cell below it."""
+    return name_and_unit(name)[1] or sheet.units.get(sheet.names.index(name), "")
 
 
 def _in_one_spelling(traits: pd.Series) -> pd.Series:
@@ -116,9 +128,10 @@ def with_a_row_per_date(sheet: Sheet) -> Sheet:
     columns = [sheet.columns[place].take(rows) for place in others]
     columns.append(pa.array(np.repeat(days, count).tolist(), pa.string()))
     units = {new: sheet.units[old] for new, old in enumerate(others) if old in sheet.units}
-    for places in traits.values():
+    for trait, places in traits.items():
+        stated = [sheet.units.get(place, "") for place in places.values()]
         cells = [words(sheet, places[day]) if day in places else np.full(count, "") for day in days]
-        units[len(columns)] = sheet.units.get(next(iter(places.values())), "")
+        units[len(columns)] = common_unit(trait, stated, sheet.source)
         columns.append(pa.array(np.concatenate(cells).tolist(), pa.string()))
     sheet.notes.append(f"{sheet.source} has a column per date. Read them as {listing(traits)} on each date.")
     names = [*(sheet.names[place] for place in others), "date", *traits]

@@ -18,6 +18,7 @@ from leaflight.io.column_names import DESIGN, NAMES_OF_THINGS, WHEN, is_called, 
 from leaflight.io.tables.cells import tidy, to_numbers
 from leaflight.io.tables.column_types import (
     as_dates,
+    holds_numbers,
     numbers_or_labels,
     unescaped,
     with_design_carried_down,
@@ -26,7 +27,8 @@ from leaflight.io.tables.column_types import (
 from leaflight.io.tables.reshaping import with_a_column_per_trait, with_a_row_per_date
 from leaflight.io.tables.sheets import Sheet
 from leaflight.io.tables.sources import choose_sheet
-from leaflight.spectra.columns import find_column, is_among, name_key
+from leaflight.io.tables.units import common_unit
+from leaflight.spectra.columns import find_column, is_among, name_key, name_list, own_column
 from leaflight.spectra.options import ReadOptions
 
 _SPARED = (*DESIGN, *WHEN, "plant")
@@ -79,7 +81,7 @@ def with_a_row_per_sample(sheet: Sheet, options: ReadOptions, by_date: bool = Tr
     """Turn a sheet of values that has a row per trait or, ``by_date``, a column per date."""
     for place in range(len(sheet.names) if options.missing else 0):
         sheet = _with_blanks(sheet, place, options)
-    sheet = with_a_column_per_trait(sheet)
+    sheet = with_a_column_per_trait(sheet, name_list(options.average_over))
     return with_a_row_per_date(sheet) if by_date and not options.every_date else sheet
 
 
@@ -107,9 +109,9 @@ def to_frame(sheet: Sheet, places: Iterable[int], options: ReadOptions) -> pd.Da
         same = all(sheet.columns[other].equals(sheet.columns[place]) for other in twins)
         name = name if same else f"{name} (column {place + 1})"
         columns[name] = column
-        if unit := sheet.units.get(place):
-            # Where two sheets disagree, neither unit is that of the whole column.
-            options.column_units[name] = unit if options.column_units.get(name, unit) == unit else ""
+        if sheet.units.get(place) and holds_numbers(column) and not is_label:
+            earlier = earlier_units.get(own_column(name, earlier_units) or name, "")
+            options.column_units[name] = common_unit(name, [earlier, sheet.units[place]], sheet.source)
     return with_design_carried_down(pd.DataFrame(columns, index=pd.RangeIndex(len(sheet.rows))), sheet.notes)
 
 
