@@ -9,7 +9,7 @@ from typing import Any
 from leaflight._utils.options import as_list
 from leaflight.app.project import Project
 
-COLUMNS = ("file", "id", "kept", "sample", "reason")
+COLUMNS = ("file", "id", "kept", "sample", "reason", "checksum")
 
 Row = Mapping[Any, str]
 

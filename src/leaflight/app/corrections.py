@@ -10,10 +10,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from leaflight.app.correction_sheets import COLUMNS, own_rows, save_rows
+from leaflight.app.correction_sheets import own_rows, save_rows
 from leaflight.app.project import Project
 from leaflight.app.reading import Reading
 from leaflight.io.join.assignments import assigned_rows
+from leaflight.io.metadata import CHECKSUM
 from leaflight.io.tables.cells import texts
 from leaflight.io.tables.table import open_table
 from leaflight.spectra.columns import own_column
@@ -29,6 +30,7 @@ def correct(
     scans = reading.scans
     files, ids = scans.scans["file"].map(cache(project.relative)).to_numpy(object), scans.samples.index
     table = pd.DataFrame({"file": files, "id": ids, "kept": "true", "sample": "", "reason": ""})
+    table[CHECKSUM] = texts(scans.scans.get(CHECKSUM, [""] * len(scans)))
     # The rows of a table that share an id go by their order, so all of them are listed. A listed scan is
     # kept even where cleaning would drop it, so they are listed as cleaning has left them.
     names = pd.MultiIndex.from_frame(table[["file", "id"]])
@@ -41,7 +43,7 @@ def correct(
     if sheet is not None:
         earlier = open_table(sheet, ReadOptions())
         places = assigned_rows(scans, earlier)
-        for name in COLUMNS[2:]:
+        for name in ("kept", "sample", "reason"):
             if own := own_column(name, earlier.frame):
                 table.loc[places >= 0, name] = texts(earlier.frame[own])[places[places >= 0]]
         listed |= places >= 0

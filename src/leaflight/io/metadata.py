@@ -9,6 +9,7 @@ import pandas as pd
 
 from leaflight._utils.errors import LeaflightError
 from leaflight._utils.notices import notice
+from leaflight._utils.records import Array
 from leaflight._utils.run import option
 from leaflight.io.common_axis import satellite_of
 from leaflight.io.file_scans import FileScans
@@ -24,6 +25,7 @@ from leaflight.spectra.replicates import SEPARATOR, join_labels, varies_within
 
 # The columns in which a table written by ``read`` keeps what ``Spectra.scans`` knew.
 SAMPLE_COLUMN, EXCLUDED_COLUMN = "replicate_of", "excluded_because"
+CHECKSUM = "checksum"  # a column of ``Spectra.scans`` and of assignments.csv
 FILE_COLUMNS = ("folder", "date", "time", "utc_offset", "latitude", "longitude", "instrument")
 
 Reads = Sequence[tuple[File, FileScans]]
@@ -58,7 +60,17 @@ def describe_scans(reads: Reads, options: ReadOptions) -> tuple[pd.DataFrame, pd
         row=np.concatenate(rows),
         numbered=facts.get("numbered", False),
     )
+    if "numbered" in facts:
+        known[CHECKSUM] = np.concatenate([_checksums(scans) for _, scans in reads])
     return samples.drop(columns=[SAMPLE_COLUMN, EXCLUDED_COLUMN], errors="ignore").set_axis(ids), known
+
+
+def _checksums(scans: FileScans) -> Array:
+    """Add up a few bands of each row that has no id, so that it is known again when its number changes."""
+    bands = scans.values.shape[1]
+    if not bands or not scans.facts.get("numbered"):
+        return np.full(len(scans.values), np.nan)
+    return np.nansum(scans.values[:, :: max(bands // 8, 1)], axis=1, dtype=float).round(6)
 
 
 def to_table(spectra: Spectra) -> pd.DataFrame:

@@ -59,3 +59,18 @@ def test_a_sheet_of_row_numbers_is_refused_once_a_row_is_gone(save):
             assignments=sheet,
         )
     assert asked.value.code == "assignments-unclear"
+
+
+@pytest.mark.parametrize("order", [[3, 0, 1, 2], [1, 0, 2], [0, 2, 3]], ids=["added", "sorted", "replaced"])
+def test_a_correction_by_row_number_is_refused_once_that_row_is_another_scan(save, order):
+    rows = ["P1,.11,.41", "P1,.12,.42", "P2,.13,.43", "P2,.14,.44"]
+
+    def table(numbers):
+        return save("t.csv", "\n".join(["plot,550,800", *(rows[number] for number in numbers)]))
+
+    sheet = shareable_assignments(ll.read(table([0, 1, 2]), on="plot"))[1:2].assign(kept=False)
+    sheet = save("assignments.csv", sheet.to_csv(sep=";", decimal=","))
+    assert aside(ll.read(table([0, 1, 2, 3]), on="plot", assignments=sheet)) == ["2"]
+    with pytest.raises(ll.LeaflightError) as asked:
+        ll.read(table(order), on="plot", assignments=sheet)
+    assert asked.value.code == "assignments-unclear"

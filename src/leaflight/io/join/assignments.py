@@ -15,8 +15,10 @@ from leaflight._utils.records import Array
 from leaflight.io.join.key_values import Key
 from leaflight.io.join.keys import loose, loosely, plain_key
 from leaflight.io.join.labels import labels_of
+from leaflight.io.metadata import CHECKSUM
 from leaflight.io.roles.merging import design_columns
 from leaflight.io.tables.cells import texts
+from leaflight.io.tables.column_types import numbers_in
 from leaflight.io.tables.table import Table
 from leaflight.spectra.columns import own_column
 from leaflight.spectra.data import Spectra, marked
@@ -28,14 +30,18 @@ _KEPT |= dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "falso"), Fal
 
 
 def assignments_table(spectra: Spectra) -> pd.DataFrame:
-    """Tabulate each scan's ``id`` (the index), ``file``, ``time``, ``sample``, ``kept`` and ``reason``."""
+    """Tabulate each scan's ``id`` (the index), ``file``, ``time``, ``sample``, ``kept`` and ``reason``.
+
+    Scans from a table without ids also have a ``checksum``.
+    """
     scans = spectra.scans.set_axis(spectra.samples.index)
-    return scans[["file"]].assign(
+    table = scans[["file"]].assign(
         time=spectra.samples.get("time", pd.NaT),
         sample=scans["sample"],
         kept=scans["excluded"] == "",
         reason=scans["excluded"],
     )
+    return table.assign(**{CHECKSUM: scans[CHECKSUM]}) if CHECKSUM in scans else table
 
 
 def shareable_assignments(spectra: Spectra) -> pd.DataFrame:
@@ -65,12 +71,7 @@ def assigned_rows(spectra: Spectra, table: Table) -> Array:
         rows_of[scans.called(id, file, time)].append(row)
     lost = next((row for row in rows_of.get((), []) if scans.go_by_number_in(files[row])), None)
     if lost is not None:
-        raise LeaflightError(
-            f"{table.place(lost)}: {files[lost]} has no scan {ids[lost]}. Its scans go by their rows' "
-            "numbers, which have changed. Correct a new assignments.csv, or give the table a column 'id'.",
-            code="assignments-unclear",
-            option="assignments",
-        )
+        raise _renumbered(table, lost)
     found = np.full(len(spectra), -1)
     for places, rows in rows_of.items():
         if places and len(places) != len(rows):
@@ -82,7 +83,29 @@ def assigned_rows(spectra: Spectra, table: Table) -> Array:
                 option="assignments",
             )
         found[list(places)] = rows[: len(places)]
+    _check_checksums(spectra, table, found)
     return found
+
+
+def _check_checksums(spectra: Spectra, table: Table, rows: Array) -> None:
+    """Refuse a row whose number now belongs to another scan than the one for which it was written."""
+    own = own_column(CHECKSUM, table.frame)
+    if own is None or CHECKSUM not in spectra.scans:
+        return
+    written = np.where(rows >= 0, numbers_in(table.frame[own])[0][rows], np.nan)
+    # A spreadsheet may have rounded either number. A blank one differs from none.
+    differs = np.abs(spectra.scans[CHECKSUM].to_numpy() - written) > 1e-5 * np.abs(written)
+    if differs.any():
+        raise _renumbered(table, rows[differs].min())
+
+
+def _renumbered(table: Table, row: int) -> LeaflightError:
+    return LeaflightError(
+        f"{table.place(row)} names scan {_cells(table, 'id')[row]} by its number in a table whose rows have "
+        "changed since. Correct a new assignments.csv, or give the table a column 'id'.",
+        code="assignments-unclear",
+        option="assignments",
+    )
 
 
 def _cells(table: Table, name: str) -> Array:
