@@ -59,7 +59,7 @@ def test_the_sufficiency_rule(saved, plots):
     """Indices of 0.64, 0.91 and 1 give 80 × √(0.36/0.36), 80 × √(0.09/0.36) and the lowest rate."""
     path = saved(stripes(0.32, 0.455, 0.5))
     rule = {"rule": "sufficiency", "base_rate": 80, "unfertilised": 0.64, **LIMITS}
-    for reference in (plots([(350, 50, 380, 250)]), 0.5, "95%"):
+    for reference in (plots([(350, 50, 380, 250)]), 0.5, "95%", "p95", "95th"):
         np.testing.assert_allclose(
             ll.zones(path, reference=reference, **rule).table["rate"], [80, 40, 20], atol=0.5
         )

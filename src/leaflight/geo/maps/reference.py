@@ -1,6 +1,5 @@
 """The reference of a sufficiency index: a well-fertilised crop's value, by which all others are divided."""
 
-import math
 import os
 import re
 from collections.abc import Sequence
@@ -21,15 +20,13 @@ from leaflight._utils.run import option
 from leaflight.geo.maps.blocks import BlockMapper, Totals
 from leaflight.geo.maps.layers import SHADOW, SOIL, Layers
 from leaflight.geo.maps.plot_table import Plots
+from leaflight.geo.percentiles import checked_percentile, percentile_in
 from leaflight.geo.plots.footprints import Footprints
 from leaflight.geo.plots.plot_spectra import Tally
 from leaflight.geo.plots.polygons import FEATURE_SUFFIXES, features_on_grid
 from leaflight.io.join.filters import matches
 from leaflight.spectra.options import ReadOptions
 
-_PERCENTILE = re.compile(
-    r"(?i)(?:p|percentile)[\s:=]*(\d+(?:[.,]\d+)?)|(\d+(?:[.,]\d+)?)\s*(?:%|(?:th|st|nd|rd)?\s*percentile|th)"
-)
 _USUAL_PERCENTILES = 50, 100  # a bare number in this range can be one
 _LEAST_PLOTS = 10  # for a percentile of plots: pixels spread so much more that every plot would seem short
 _SAMPLED_PIXELS = 10**6  # for a percentile of a larger image
@@ -85,12 +82,9 @@ def _strip_file(given: Any) -> str | None:
 
 
 def _as_percentile(text: str, ids: Sequence[str]) -> float | None:
-    found = _PERCENTILE.fullmatch(text)
-    if found:
-        number = float((found[1] or found[2]).replace(",", "."))
-    else:
-        number = float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else math.nan
-    is_usual = _USUAL_PERCENTILES[0] <= number <= _USUAL_PERCENTILES[1]
+    stated = percentile_in(text)
+    number = float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else stated
+    is_usual = number is not None and _USUAL_PERCENTILES[0] <= number <= _USUAL_PERCENTILES[1]
     if text.casefold() in map(str.casefold, ids):
         if is_usual:
             raise _refusal(
@@ -100,12 +94,9 @@ def _as_percentile(text: str, ids: Sequence[str]) -> float | None:
                 cause="plot-or-percentile",
             )
         return None
-    if found and not 1 <= number <= 100:
-        raise _refusal(
-            f"A percentile lies between 1 and 100, as in {option('reference', '95%')}, not at {number:g}.",
-            cause="bad-percentile",
-        )
-    return number if found or is_usual else None
+    if stated is not None:
+        return checked_percentile(stated)
+    return number if is_usual else None
 
 
 def _chosen_plots(items: list[str], plots: Plots | None) -> tuple[Footprints, str]:

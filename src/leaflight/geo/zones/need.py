@@ -16,6 +16,7 @@ from leaflight._utils.run import option
 from leaflight.geo.images.cells import extent_of
 from leaflight.geo.images.ground import pixel_size
 from leaflight.geo.options import ZoneOptions
+from leaflight.geo.percentiles import checked_percentile, percentile_in
 from leaflight.geo.plots.polygons import features_on_grid, moved, projected
 from leaflight.geo.zones.field_grid import FieldGrid, all_bare, ask_about_failed_crop
 from leaflight.geo.zones.map_band import MapBand
@@ -33,8 +34,8 @@ def reference_value(band: MapBand, field: FieldGrid, given: Any, notes: list[str
     text = str(given).strip().replace(",", ".")
     if given is None:
         value = band.stated_reference()
-    elif found := re.fullmatch(r"([1-9]\d?(?:\.\d+)?|100) ?%", text):
-        value = float(np.percentile(field.values[field.trusted], float(found[1])))
+    elif (percentile := percentile_in(text)) is not None:
+        value = float(np.percentile(field.values[field.trusted], checked_percentile(percentile)))
     elif re.fullmatch(r"\d*\.?\d+", text):
         value = float(text)
     else:
