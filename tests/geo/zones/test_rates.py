@@ -181,3 +181,15 @@ def test_an_independent_parser_reads_the_shapefiles_rates_from_the_isoxml(
     page = made.report.read_text("utf-8")
     assert "KAS &lt;27&gt;" in page and "TASKDATA" in page and (stick / "holiday.jpg").exists()
     assert refusal(saved(values), output=stick, format="isoxml", rates="1,2").code == "output-exists"
+
+
+def test_ground_that_is_mostly_bare_in_small_spots_gets_the_lowest_rate(saved):
+    """A lone spot is left with the crop around it, since a boom over it is mostly over that crop."""
+    values, flag = stripes(0.6, 0.7, 0.8, metres=3), stripes(0, 0, 0, metres=3)
+    rows, columns = np.indices(flag.shape)
+    patchy = (abs(rows - 30) < 15) & (abs(columns - 25) < 15) & ((rows + 2 * columns) % 4 > 0)
+    bare = patchy | ((abs(rows - 75) < 2) & (abs(columns - 25) < 2))
+    values[bare], flag[bare] = 0.15, 2
+    made = ll.zones(saved(values, flag, names=["NDVI", "flag"], metres=3), width=24, **SHARE)
+    assert (rate_at(made, 76, 91), rate_at(made, 76, 226)) == (20, 90)
+    assert refusal(saved(values, name="plain.tif", metres=3), width=24, **SHARE).code == "bare-unclear"

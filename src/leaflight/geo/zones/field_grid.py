@@ -32,7 +32,7 @@ class FieldGrid:
 
     boundary: Any  # without small gaps, so that zones run across them
     ground: Any  # all that gets a rate: the user's boundary, or else the map's data without bare verges
-    bare: Any  # the patches of bare or failed ground that are half as wide as the machine or more
+    bare: Any  # the patches of bare or failed ground that the machine can give a rate of their own
     to_metres: Affine  # from the cells' columns and rows
     to_crs: Affine  # from metres
     inside: Array
@@ -98,7 +98,7 @@ def read_field(band: MapBand, options: ZoneOptions, notes: list[str]) -> FieldGr
     if options.rule in ("more-on-poor", "sufficiency") and options.bare_below is None:
         ask_about_failed_crop(values, trusted, to_metres, width, cells.soil is not None)
     label = f"{band.name} ({band.unit})" if band.unit else band.name
-    patches = wide_patches(bare & inside, to_metres, width / 2).intersection(ground)
+    patches = wide_patches(bare & inside, to_metres, width).intersection(ground)
     return FieldGrid(
         boundary, ground, patches, to_metres, to_crs, inside, trusted, values, error, width, edge, label
     )
@@ -140,7 +140,7 @@ def ask_about_failed_crop(
     usual = median if flagged else third  # which holds even if half of the field is bare
     limit = min(usual / 2, first - 3 * (third - first)) if flagged else usual / 2
     low = trusted & (values < limit)
-    if usual > 0 and (area := wide_patches(low, to_metres, width / 2).area):
+    if usual > 0 and (area := wide_patches(low, to_metres, width).area):
         offered, floor = float(f"{limit:.2g}"), min(0, int(np.floor(values[low].min())))
         raise LeaflightError(
             f"{area / 10_000:.2g} ha read about {np.median(values[low]):.2g}, against {usual:.2g} in a good "

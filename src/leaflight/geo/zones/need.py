@@ -108,7 +108,7 @@ def over_critical_uptake(
     failed = field.inside & (tonnes < (options.bare_below or 0))
     if not (trusted := trusted & ~failed).any():
         raise all_bare(options)
-    bare = field.bare.union(wide_patches(failed, field.to_metres, field.width / 2).intersection(field.ground))
+    bare = field.bare.union(wide_patches(failed, field.to_metres, field.width).intersection(field.ground))
     # The nutrition index of a crop with 1% nitrogen is the inverse of its critical concentration.
     critical_percent = 1 / nni(1.0, np.minimum(tonnes, _HEAVIEST_T_HA), str(options.curve))
     surplus = uptake - 10 * tonnes * critical_percent

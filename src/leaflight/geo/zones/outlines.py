@@ -57,9 +57,15 @@ def exact_outline(mask: Array, transform: Affine, least_area: float) -> Any:
 
 
 def wide_patches(mask: Array, transform: Affine, width: float) -> Any:
-    """Outline the parts of a mask into which a square of this width fits."""
-    size = whole_cells(width / np.array([transform.e, transform.a]))
-    mask = ndimage.grey_opening(mask, size=tuple(size), mode="constant")
+    """Outline the parts of a mask that a machine of this width can give a rate of their own.
+
+    They are half as wide as the machine, or else they are spots that together cover most of the ground
+    under it. Over a lone spot or a narrow track, most of the machine is above the crop.
+    """
+    cells_across = width / np.array([transform.e, transform.a])
+    window = tuple(whole_cells(cells_across) // 2 * 2 + 1)
+    mask = mask | (ndimage.uniform_filter(mask.astype(np.float32), window, mode="constant") > 0.5)
+    mask = ndimage.grey_opening(mask, size=tuple(whole_cells(cells_across / 2)), mode="constant")
     if not mask.any():
         return shapely.MultiPolygon()
     return shapely.union_all(moved(_traced(mask.astype(np.uint8), mask)[0], transform))
