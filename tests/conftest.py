@@ -3,10 +3,13 @@ import os
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 
+from leaflight._utils.errors import LeaflightError
+from leaflight._utils.events import Notice
 from leaflight._utils.libraries import MissingLibraryError
 from leaflight.cli import main
 
@@ -61,14 +64,33 @@ def real(data):
 
 @pytest.fixture
 def cli(capsys):
-    """Run a command in this process; gives its ``status``, ``out`` and ``err``."""
+    """Run a command in this process.
+
+    Gives its ``status``, ``out`` and ``err``; the ``error`` that ended it and that error's ``code``, or None;
+    and ``notices``, the first one of each code that it printed.
+    """
 
     def run(*arguments):
+        made = []
+
+        def recorded(*parts):
+            made.append(Notice(*parts))
+            return made[-1]
+
         capsys.readouterr()
-        with pytest.raises(SystemExit) as end:
+        with mock.patch("leaflight._utils.notices.Notice", recorded), pytest.raises(SystemExit) as end:
             main([str(argument) for argument in arguments])
         logging.getLogger("leaflight").setLevel(logging.NOTSET)
         out, err = capsys.readouterr()
-        return SimpleNamespace(status=end.value.code or 0, out=out, err=err)
+        cause = end.value.__context__  # the command exits while it handles its error
+        error = cause if isinstance(cause, LeaflightError) else None
+        return SimpleNamespace(
+            status=end.value.code or 0,
+            out=out,
+            err=err,
+            error=error,
+            code=error.code if error else None,
+            notices={notice.code: notice for notice in reversed(made) if notice.text in out + err},
+        )
 
     return run

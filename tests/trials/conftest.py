@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import leaflight as ll
-from leaflight._utils.run import Run
 
 
 @pytest.fixture(scope="session")
@@ -60,11 +59,3 @@ def crossed():
         return table
 
     return cross
-
-
-@pytest.fixture
-def heard():
-    """``heard(code)`` lists the notices of that code so far."""
-    notices = []
-    with Run(on_notice=notices.append):
-        yield lambda code: [notice for notice in notices if notice.code == code]
