@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-import pytest
+from support.messages import refused_as
 
 from leaflight._utils import libraries
 
@@ -32,8 +32,8 @@ def test_without_jax_and_xgboost_the_rest_works_and_says_what_it_left_out(reques
     assert done.stdout.splitlines() == ["regions", "['best index', 'plsr', 'rf(n_estimators=5)'] True"], (
         done.stderr
     )
-    assert "Left out dnn: Training a network needs JAX" in done.stderr
-    assert "Left out xgboost: The learner xgboost needs XGBoost" in done.stderr
+    for method, library in (("dnn", "JAX"), ("xgboost", "XGBoost")):
+        assert any(method in line and library in line for line in done.stderr.splitlines())
 
 
 def test_a_mac_without_openmp_is_told_what_to_install(monkeypatch):
@@ -43,5 +43,7 @@ def test_a_mac_without_openmp_is_told_what_to_install(monkeypatch):
     monkeypatch.setattr(libraries, "import_module", as_on_a_mac)
     monkeypatch.setattr(sys, "platform", "darwin")
     assert not libraries.is_available("xgboost")
-    with pytest.raises(libraries.MissingLibraryError, match="brew install libomp"):
+    with refused_as(
+        "missing-library", library="xgboost", naming="brew install libomp", kind=libraries.MissingLibraryError
+    ):
         libraries.require("xgboost")

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import subprocess
@@ -7,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from support.messages import refused_as
 
 from leaflight._utils.errors import LeaflightError
 from leaflight._utils.outputs import (
@@ -50,11 +52,11 @@ def test_an_interrupt_leaves_nothing(tmp_path, writer):
 
 def test_an_output_is_replaced_only_on_request_and_an_input_never(tmp_path):
     put(tmp_path, ["a.csv"], "mine")
-    with pytest.raises(LeaflightError, match="overwrite=True"):
+    with refused_as("output-exists", option="overwrite", naming="overwrite=True"):
         check_output(tmp_path / "a.csv")
-    with pytest.raises(LeaflightError, match="never replaced"):
+    with refused_as("output-unusable", cause="is-input"):
         check_output(tmp_path / "a.csv", True, [tmp_path / "." / "a.csv"])
-    with pytest.raises(LeaflightError, match="never replaced"):
+    with refused_as("output-unusable", cause="is-input"):
         run_to(tmp_path, ["a.csv"], inputs=[tmp_path / "a.csv"])
     assert content(tmp_path) == {"a.csv": "mine"}
 
@@ -116,9 +118,8 @@ def test_an_open_file_leaves_the_old_set_whole(tmp_path, monkeypatch, name):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", as_on_windows)
-    with pytest.raises(LeaflightError, match="open in another program") as error:
+    with refused_as("output-open", naming=str(tmp_path / name)):
         run_to(tmp_path, [*FIT[:3], "more/a.csv"])
-    assert str(tmp_path / name) in str(error.value)
     assert (content(tmp_path), (tmp_path / MANIFEST).read_text()) == before
 
 
@@ -165,18 +166,19 @@ for size, rows in (3000, 2), (3000, 400):
         try:
             write_table(pd.DataFrame(np.random.rand(rows, 200)), name)
         except OSError as error:
-            print(error.filename, error.strerror)
+            print(error.filename, error.errno)
 """
     put(tmp_path, ["a.xlsx", "a.csv", "a.parquet"])
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stderr == "" and done.stdout.count("nothing was written") == 6
+    assert done.stderr == ""
+    assert done.stdout.splitlines() == [f"a.{kind} {errno.EFBIG}" for kind in ("xlsx", "csv", "parquet")] * 2
     assert content(tmp_path) == dict.fromkeys(["a.xlsx", "a.csv", "a.parquet"], "old")
 
 
 @pytest.mark.parametrize("folder", [False, True])
 def test_an_output_below_a_file_is_refused_before_any_work(tmp_path, folder):
     put(tmp_path, ["a.csv"])
-    with pytest.raises(LeaflightError, match="is a file, not a folder"):
+    with refused_as("output-unusable", cause="below-a-file"):
         check_output(tmp_path / "a.csv/b/out", folder=folder)
     assert check_output(tmp_path / "a.csv", overwrite=True) == tmp_path / "a.csv"
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight._utils.paths import matching_paths, one_path
@@ -32,8 +33,9 @@ def test_patterns_and_names_with_brackets(home, pattern, names):
 
 
 def test_a_pattern_for_one_file_must_match_only_one(home):
-    with pytest.raises(ll.LeaflightError, match="matches 3 files"):
+    with refused_as("several-files") as refusal:
         one_path("~/*/lab*")
+    assert len(refusal.value.choices) == 3
 
 
 def test_home_and_patterns_in_inputs_and_outputs(home, cli):
@@ -43,7 +45,7 @@ def test_home_and_patterns_in_inputs_and_outputs(home, cli):
     ll.read("~/trial [2025]/scans.csv", "~/values.csv", output="~/twin.csv")
     assert pd.read_csv(home / "out.csv")["n"].tolist() == [1.5]
     assert (home / "out.csv").read_text() == (home / "twin.csv").read_text()
-    with pytest.raises(ll.LeaflightError, match="inputs are never replaced"):
+    with refused_as("output-unusable", cause="is-input"):
         ll.read("~/out.csv", "~/val*", output="~/values.csv", overwrite=True)
 
 

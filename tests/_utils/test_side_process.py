@@ -2,9 +2,8 @@ import os
 import time
 from functools import partial
 
-import pytest
+from support.messages import refused_as
 
-from leaflight._utils.errors import LeaflightError
 from leaflight._utils.run import Run
 from leaflight._utils.side_process import on_the_side, side_processes
 
@@ -26,7 +25,7 @@ def test_a_long_job_holds_up_neither_the_next_nor_the_end():
         on_the_side(partial(time.sleep, 3600))
         waiting = on_the_side(partial(len, bytes(1_000_000)))
     for result in (endless, waiting):
-        with pytest.raises(LeaflightError, match="stopped"):
+        with refused_as("process-failed"):
             result()
 
 
@@ -39,5 +38,5 @@ def test_a_process_that_dies_gives_an_error():
     with Run(cores=2), side_processes(NOT_YET_IMPORTED):
         result = on_the_side(partial(os._exit, 1))
         on_the_side(partial(len, bytes(1_000_000)))
-        with pytest.raises(LeaflightError, match="stopped"):
+        with refused_as("process-failed"):
             result()

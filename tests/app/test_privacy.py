@@ -110,4 +110,4 @@ def test_an_upload_stays_among_the_inputs_replaces_nothing_and_has_a_limit(serve
 
 def test_a_port_in_use_is_named(server, cli, tmp_path):
     result = cli("app", tmp_path, "--port", server.url.port, "--no-browser")
-    assert result.status == 1 and f"Cannot listen on port {server.url.port}" in result.err
+    assert (result.status, result.code) == (1, "port-unusable") and str(server.url.port) in result.err

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from support.arguments import arguments_of
+from support.messages import refused_as
 
-from leaflight._utils.errors import LeaflightError
 from leaflight._utils.notices import progress
 from leaflight.app.choosing import use_plots_as_spectra
 from leaflight.app.correction_sheets import present_rows
@@ -67,22 +67,22 @@ def test_a_project_of_format_2_opens_with_its_run_its_correction_and_what_was_pu
 
 
 @pytest.mark.parametrize(
-    ("text", "words"),
+    ("text", "code"),
     [
-        ('{"format": 3, "choices": {}}', "later release"),
-        ('{"format": 1, "choi', "damaged"),
-        ('{"format": 1, "choices": {"read": 3}}', "damaged"),
-        ("[]", "damaged"),
-        ("", "damaged"),
+        ('{"format": 3, "choices": {}}', "project-newer"),
+        ('{"format": 1, "choi', "project-damaged"),
+        ('{"format": 1, "choices": {"read": 3}}', "project-damaged"),
+        ("[]", "project-damaged"),
+        ("", "project-damaged"),
     ],
 )
-def test_a_newer_or_damaged_file_is_never_overwritten(tmp_path, cli, text, words):
+def test_a_newer_or_damaged_file_is_never_overwritten(tmp_path, cli, text, code):
     opened_before = Project(tmp_path)
     (tmp_path / PROJECT_FILE).write_text(text)
-    with pytest.raises(LeaflightError, match=words):
+    with refused_as(code):
         opened_before.choose("train", target="cab")
     result = cli("app", tmp_path, "--no-browser")
-    assert result.status == 1 and words in result.err
+    assert (result.status, result.code) == (1, code)
     assert (tmp_path / PROJECT_FILE).read_text() == text
 
 

@@ -44,7 +44,8 @@ def test_the_whole_job_keeps_users_text_as_text(cli, leaves, tmp_path):
     by_hand = intercept + pd.read_csv("spectra.csv", index_col=0).to_numpy() @ weights
     assert by_hand == pytest.approx(table["cab"].to_numpy(), rel=1e-4)
 
-    assert "another name" in cli("predict", "out", *leaves[:3], "-o", "a.csv", "--scores", "a.csv").err
+    one_name = cli("predict", "out", *leaves[:3], "-o", "a.csv", "--scores", "a.csv")
+    assert (one_name.code, one_name.error.option) == ("output-unusable", "scores")
     assert cli("update", "out/model.leaflight", *leaves[:3], "-o", "out", "--overwrite").status == 1
     assert cli("update", "out/model.leaflight", *leaves[:3], "-o", "later").status == 0
     assert pd.read_csv("later/scores.csv")["method"].tolist() == ["plsr, updated", "before the update"]
@@ -56,7 +57,8 @@ def test_corrected_assignments_can_be_handed_back_in_place(cli, leaves, tmp_path
     table.loc[0, "kept"] = "no"
     table.to_csv("out/assignments.csv", index=False)
     again = [*leaves, "--target", "cab", "--assignments", "out/assignments.csv", "-o", "out"]
-    assert "--overwrite" in cli("fit", *again).err
+    refused = cli("fit", *again)
+    assert refused.code == "output-exists" and "--overwrite" in refused.err
     assert cli("fit", *again, "--overwrite").status == 0
     assert pd.read_csv("out/assignments.csv", dtype=str).equals(table)
     assert pd.read_csv("out/scores.csv")["n"][0] == 29
@@ -70,7 +72,8 @@ def test_several_targets_share_one_summary(cli, leaves, tmp_path):
 
 def test_a_mistake_gives_a_message_and_no_output(cli, leaves, tmp_path):
     result = cli("fit", *leaves, "--target", "cba", "-o", "out")
-    assert result.status == 1 and "Did you mean 'cab'" in result.err and not (tmp_path / "out").exists()
+    assert (result.status, result.code, result.error.fields["nearest"]) == (1, "unknown-name", "cab")
+    assert str(result.error) in result.err and not (tmp_path / "out").exists()
 
 
 def test_real_files_go_from_fit_to_predict(cli, data, tmp_path):

@@ -28,7 +28,7 @@ def test_a_row_per_sample_without_the_panel(cli, scans, extra):
     assert table["NDVI"].tolist() == pytest.approx([0.8, 0.6, 0])
     assert table["mine"].tolist() == pytest.approx([4.5, 4, 1])
     assert table.loc["9", "excluded"] == "white panel"
-    assert "WI (needs 900, 970 nm)" in done.err
+    assert all(named in done.notices["index-bands"].text for named in ("WI", "900, 970 nm"))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_python_does_the_same_under_the_same_names(cli, scans, flags, options):
 
 def test_a_bad_formula_writes_nothing(cli, scans, tmp_path):
     done = cli("indices", scans, "--formula", "x=R800/", "-o", tmp_path / "out.csv")
-    assert done.status == 1 and "Cannot read the formula" in done.err
+    assert (done.status, done.code) == (1, "bad-formula")
     assert not (tmp_path / "out.csv").exists()
 
 

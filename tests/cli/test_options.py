@@ -29,7 +29,7 @@ def test_a_repeated_option_uses_every_value_or_is_refused(name):
         try:
             value = command.make_context(name, words, resilient_parsing=True).params[option.name]
         except leaflight.LeaflightError as error:
-            assert "was given 2: 3, 4" in str(error)
+            assert error.code == "option-repeated" and "3, 4" in str(error)
         else:
             assert value == "3,4" or list(map(str, value)) == ["3", "4"]
 
@@ -37,7 +37,7 @@ def test_a_repeated_option_uses_every_value_or_is_refused(name):
 def test_two_outputs_are_refused_and_one_value_twice_is_not(cli, tmp_path):
     (tmp_path / "scans.csv").write_text("id,550,800\na,0.1,0.4\n")
     result = cli("read", tmp_path / "scans.csv", "-o", tmp_path / "a.csv", "--output", tmp_path / "b.csv")
-    assert result.status == 1 and "--output takes one value" in result.err
+    assert (result.status, result.code) == (1, "option-repeated") and "--output" in result.err
     assert cli("read", tmp_path / "scans.csv", "--scale", "1", "--scale", "1").status == 0
     assert [path.name for path in tmp_path.iterdir()] == ["scans.csv"]
 

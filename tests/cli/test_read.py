@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -20,7 +21,7 @@ def folder(tmp_path):
 def test_a_row_per_scan_that_reads_back_with_its_replicates(cli, folder):
     result = cli("read", folder / "scans", "--traits", folder / "lab.csv", "-o", folder / "out.csv")
     table = pd.read_csv(folder / "out.csv")
-    assert (result.status, result.out) == (0, "") and "as percent" in result.err
+    assert (result.status, result.out) == (0, "") and "percent" in result.notices["scale-judged"].text
     assert (table.columns[0], table.columns[-1], len(table)) == ("id", "1000", 5)
     assert table["1000"].tolist() == pytest.approx([0.4, 0.42, 0.5, 0.52, 1])
     assert ll.read(folder / "out.csv").scans["sample"].tolist() == ["A", "A", "B", "B", "white_005.txt"]
@@ -55,6 +56,5 @@ def test_an_input_is_never_replaced(cli, folder):
     for output in (folder / "scans/A_001.txt", folder / "lab.csv"):
         before = output.read_bytes()
         result = cli("read", folder / "scans", "--traits", folder / "lab.csv", "-o", output, "--overwrite")
-        assert (
-            result.status == 1 and "inputs are never replaced" in result.err and output.read_bytes() == before
-        )
+        assert result.status == 1 and refused_as("output-unusable", cause="is-input").matches(result.error)
+        assert output.read_bytes() == before

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.features import SNV, BandPairs, SavitzkyGolay, TopCorrelation
@@ -34,7 +35,7 @@ def test_a_covariate_may_stand_among_the_bands(shuffled):
     X.insert(2, "age", np.arange(40.0))
     model = PLSR().fit(X, y + X["age"])
     np.testing.assert_allclose(model.predict(X.to_numpy()), model.predict(X))
-    with pytest.raises(ll.LeaflightError, match="lacks age"):
+    with refused_as("covariate-missing", naming="age"):
         model.predict(shuffled[0])
 
 
@@ -53,24 +54,23 @@ def test_a_selectors_mask_picks_from_the_columns_that_it_was_given(shuffled):
 
 
 @pytest.mark.parametrize(
-    "step, words",
+    "step, setting, needs",
     [
-        (PLSR(folds=1), "PLSR got folds=1, but needs a value from 2 up."),
-        (PLSR(n_components=2.5), "PLSR got n_components=2.5, but needs a whole number."),
-        (Ridge(alphas=[1, -1]), "Ridge got alphas=[1, -1], but needs a value above 0."),
-        (Ridge(scale="no"), "Ridge got scale='no', but needs true or false."),
-        (SVR(C=[]), "SVR got C=[], but needs at least one value."),
-        (SVR(C="big"), "SVR got C='big', but needs a number or a list."),
-        (BandPairs(min_r=8), "BandPairs got min_r=8, but needs a value up to 1."),
-        (SavitzkyGolay(window=4), "Got window=4 and order=2. The window must be odd and above the order."),
-        (Stack(bases=["plsr", KNN(n_neighbors=0)]), "KNN got n_neighbors=0, but needs a value from 1 up."),
+        (PLSR(folds=1), "folds", "a value from 2 up"),
+        (PLSR(n_components=2.5), "n_components", "a whole number"),
+        (Ridge(alphas=[1, -1]), "alphas", "a value above 0"),
+        (Ridge(scale="no"), "scale", "true or false"),
+        (SVR(C=[]), "C", "at least one value"),
+        (SVR(C="big"), "C", "a number or a list"),
+        (BandPairs(min_r=8), "min_r", "a value up to 1"),
+        (SavitzkyGolay(window=4), "window", "odd"),
+        (Stack(bases=["plsr", KNN(n_neighbors=0)]), "n_neighbors", "a value from 1 up"),
     ],
 )
-def test_a_setting_is_checked_against_its_annotation(shuffled, step, words):
+def test_a_setting_is_checked_and_its_annotation_is_put_in_words(shuffled, step, setting, needs):
     for use in (lambda: step.fit(*shuffled), step.check):
-        with pytest.raises(ll.LeaflightError) as error:
+        with refused_as("bad-setting", setting=setting, naming=[f"{setting}=", needs]):
             use()
-        assert str(error.value) == words
 
 
 def test_numpy_numbers_are_numbers(shuffled):

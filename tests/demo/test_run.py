@@ -35,4 +35,4 @@ def test_the_demo_fits_and_maps_its_own_files(cli, tmp_path):
 
     leaves = ll.read(tmp_path / "leaves.csv")
     assert leaves.samples["cab"].corr(leaves.to_frame()["710"]) < -0.7
-    assert "--overwrite" in cli("demo", "-o", tmp_path).err
+    assert cli("demo", "-o", tmp_path).code == "output-exists"

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
+from support.messages import refused_as
 
 from leaflight._utils.errors import NotApplicableError
 from leaflight.core.data import Columns, Data, Fitted
@@ -40,9 +41,10 @@ def test_only_an_optional_method_may_fail():
     data = some_data()
     splits = outer_splits(data.groups)
     validation = cross_validate({"mean": mean, "broken": broken}, data, splits, optional=["broken"])
-    assert list(validation.predicted) == ["mean"] and "not finite" in validation.left_out["broken"]
-    with pytest.raises(NotApplicableError):
+    assert list(validation.predicted) == ["mean"]
+    with refused_as("not-finite", kind=NotApplicableError) as refusal:
         cross_validate({"broken": broken}, data, splits)
+    assert validation.left_out == {"broken": str(refusal.value)}
 
 
 def test_repeated_splits_keep_every_prediction_and_pool_the_first():

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.evaluation.intervals import half_width
@@ -84,5 +85,5 @@ def test_the_widening_is_saved_and_checked(fitted, tmp_path):
     model.save(tmp_path / "good.leaflight")
     assert widths(ll.load(tmp_path / "good.leaflight"), spectra) == pytest.approx(widths(model, spectra))
     replace(model, widening=replace(model.widening, scale=0.0)).save(tmp_path / "bad.leaflight")
-    with pytest.raises(ll.LeaflightError, match="damaged"):
+    with refused_as("model-damaged"):
         ll.load(tmp_path / "bad.leaflight")

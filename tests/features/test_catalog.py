@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight import features
@@ -103,7 +104,8 @@ def test_steps_that_need_wavelengths_keep_the_same_contract_on_spectra(name, cur
     use = "predict" if name == "BestIndex" else "transform"
     with pytest.raises(NotFittedError):
         getattr(step, use)(X)
-    with pytest.raises(NotApplicableError, match="wavelengths="):
+    code = "reflectance-needed" if name in ("Indices", "RankedIndices", "BestIndex") else "wavelengths-needed"
+    with refused_as(code, naming="wavelengths=", kind=NotApplicableError):
         clone(step).set_params(wavelengths=None).fit(X, y)
     before = step.get_params()
     assert step.fit(X, y) is step and step.n_features_in_ == X.shape[1]

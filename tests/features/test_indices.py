@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import vegspec
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight import features
@@ -71,10 +72,9 @@ def test_the_table_is_sound_and_the_manual_shows_it():
 
 def test_a_missing_band_is_never_replaced_by_a_distant_one():
     frame = ll.indices(ramp(np.r_[400:520, 545:791]))
-    assert frame.attrs["left_out"]["NDVI"] == "needs 800 nm"
-    assert frame.attrs["left_out"]["PRI"] == "needs 531 nm"
+    assert "800 nm" in frame.attrs["left_out"]["NDVI"] and "531 nm" in frame.attrs["left_out"]["PRI"]
     assert "NDRE" in frame and not {"NDVI", "PRI"} & set(frame)
-    with pytest.raises(NotApplicableError, match=r"400–699 nm: NDVI \(needs 800 nm\)"):
+    with refused_as("index-unavailable", naming=["400–699 nm", "NDVI", "800 nm"], kind=NotApplicableError):
         ll.indices(ramp(np.arange(400, 700)), "ndvi")
 
 
@@ -83,11 +83,11 @@ def test_close_bands_are_interpolated():
     assert frame.iloc[0].tolist() == pytest.approx([0.05315, 1e-4])
 
 
-def test_a_camera_gives_broad_band_indices_only(caplog):
+def test_a_camera_gives_broad_band_indices_only(heard):
     frame = ll.indices(ramp("mavic3m"), "NDVI PRI CUR", {"mine": "nir / rededge", "twice": "R650 / R655"})
     assert frame.iloc[0].to_dict() == pytest.approx({"NDVI": 210 / 1510, "mine": 860 / 730})
-    assert frame.attrs["left_out"]["twice"] == "650 and 655 nm fall in one band"
-    assert "860 nm for NIR" in caplog.text
+    assert all(nm in frame.attrs["left_out"]["twice"] for nm in ("650", "655"))
+    assert any("860 nm" in notice.text and "NIR" in notice.text for notice in heard("index-bands"))
 
 
 def test_undefined_values_are_blank_and_spare_other_rows():
@@ -107,14 +107,15 @@ def test_undefined_values_are_blank_and_spare_other_rows():
     ids=lambda text: text[:20],
 )  # fmt: skip
 def test_a_formula_is_arithmetic_on_bands_and_nothing_else(formula):
-    with pytest.raises(LeaflightError, match="formula"):
+    with pytest.raises(LeaflightError) as refusal:
         ll.indices(ramp([550, 670]), formulas={"x": formula})
+    assert refusal.value.code == ("over-limit" if len(formula) > 1000 else "bad-formula")
 
 
 def test_names_are_checked():
-    with pytest.raises(LeaflightError, match="Did you mean 'MTCI'"):
+    with refused_as("unknown-name", nearest="MTCI"):
         ll.indices(ramp([550, 670]), "mtcii")
-    with pytest.raises(LeaflightError, match="taken"):
+    with refused_as("name-taken", naming="'ndvi'"):
         ll.indices(ramp([550, 670]), formulas="ndvi=R550")
 
 

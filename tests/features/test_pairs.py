@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.messages import mentions
 
 from leaflight._utils.errors import LeaflightError
 from leaflight.core.data import Columns, Data
@@ -80,7 +81,7 @@ def test_an_unstable_ratio_is_marked_bounded_and_flagged(as_data):
 def test_without_a_strong_pair_the_best_ten_are_kept(as_data):
     rng = np.random.default_rng(0)
     details = BandPairs().learn(as_data(rng.random((99, 9)), np.arange(4, 13) * 100, rng.random(99))).details
-    assert len(details["pairs"]) == 10 and "above 0.8" in details["notes"][0]
+    assert len(details["pairs"]) == 10 and mentions(details["notes"][0], "0.8")
 
 
 def test_memory_does_not_grow_with_samples_times_pairs():

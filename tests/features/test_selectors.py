@@ -3,9 +3,10 @@ import pytest
 from scipy.linalg import qr
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import cross_val_predict
+from support.messages import mentions, refused_as
 
 from leaflight import features
-from leaflight._utils.errors import LeaflightError, NotApplicableError
+from leaflight._utils.errors import NotApplicableError
 from leaflight.core.folds import splits
 from leaflight.features.catalog import STEPS
 from leaflight.features.pls_selectors import _draw, _units, projection_chains
@@ -71,7 +72,7 @@ def test_resamples_keep_groups_whole(as_data):
 
 def test_an_empty_result_keeps_the_best_and_says_so():
     details = features.VIP(threshold=99, wavelengths=NM).fit(*planted()).details_
-    assert len(details["selected"]) == 10 and "best 10 were kept" in details["notes"][0]
+    assert len(details["selected"]) == 10 and mentions(details["notes"][0], "10")
 
 
 def test_reserved_ranges(curves, as_data):
@@ -81,9 +82,9 @@ def test_reserved_ranges(curves, as_data):
     water = [order[(order >= low) & (order <= low + 100)][:2] for low in (1390, 1870)]
     step = STEPS["corr-water"].build()
     assert step.learn(as_data(X, nm, y)).details["selected"] == sorted(np.r_[order[:6], *water])
-    with pytest.raises(NotApplicableError, match="1870–1970 nm"):
+    with refused_as("bands-missing", naming="1870–1970 nm", kind=NotApplicableError):
         step.learn(as_data(X[:, :1200], nm[:1200], y))
-    with pytest.raises(LeaflightError, match="pairs of nm"):
+    with refused_as("bad-setting", setting="ranges"):
         features.TopCorrelation(ranges="water").fit(X, y)
 
 

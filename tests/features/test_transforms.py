@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from chemotools.scatter import MultiplicativeScatterCorrection, StandardNormalVariate
@@ -7,9 +9,10 @@ from scipy.signal import savgol_filter
 from scipy.spatial import ConvexHull
 from sklearn import decomposition
 from sklearn.preprocessing import minmax_scale, scale
+from support.messages import refused_as
 
 from leaflight import features
-from leaflight._utils.errors import LeaflightError, NotApplicableError
+from leaflight._utils.errors import NotApplicableError
 from leaflight.core.data import Columns, Data
 from leaflight.features.best_transform import learn_chain
 from leaflight.features.catalog import CHAINS
@@ -81,13 +84,14 @@ def test_derivatives_are_exact_on_uneven_grids_and_never_cross_a_gap(seed, windo
 
 def test_the_floor_is_reported_and_flags_a_new_band(as_data):
     fitted = features.Curve("inv").learn(as_data([[0, 0.2], [-0.1, 0.5]], [400, 800]))
-    assert fitted.details["notes"] == ["For the reciprocal, 2 values below 0.001 were set to that limit."]
+    [note] = fitted.details["notes"]
+    assert re.findall(r"\d+(?:\.\d+)?", note) == ["2", "0.001"]  # how many values were raised, and to what
     assert fitted.op(np.array([[0, 0.5]])).tolist() == [[1000, 2]]
     assert fitted.op.doubtful(np.array([[0, 0.3], [0.1, 0]])).tolist() == [False, True]
 
 
 def test_a_logarithm_of_a_derivative_is_refused(curves, as_data):
-    with pytest.raises(NotApplicableError, match=r"log\+d1"):
+    with refused_as("reflectance-needed", naming="log+d1", kind=NotApplicableError):
         learn_chain("d1+log", as_data(*curves))
 
 
@@ -109,7 +113,7 @@ def test_pca_keeps_eigenvalues_above_one(curves, every):
     "settings", [{"window": 4}, {"window": 3, "order": 3}, {"window": "a"}, {"order": -1}]
 )
 def test_bad_settings_are_refused(curves, settings):
-    with pytest.raises(LeaflightError, match=r"window|order"):
+    with refused_as("bad-setting", setting=next(iter(settings))):
         features.SavitzkyGolay(**settings, wavelengths=curves[1]).fit(curves[0])
 
 

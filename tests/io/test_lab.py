@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io import lab
@@ -23,35 +24,35 @@ def test_absorbances_agree_with_the_separate_equations_for_a_and_b():
     assert lab.chlorophyll_per_area(0.2, 0.5, 10, 2) == pytest.approx(7.317 * 0.010 * 1000 / 2)
 
 
-def test_derived_on_reading_and_recorded():
+def test_derived_on_reading_and_recorded(heard):
     recipes = ["cab=spad_ratio(spad, 99, 144)", "area = chlorophyll_per_area(a647, a663, 10, 2)"]
     spectra = ll.read(TABLE, derive=recipes, exclude="cab>50")
     np.testing.assert_allclose(spectra.samples[["cab", "area"]], [[43.56, 36.585], [np.nan, 36.585]])
-    assert "cab = spad_ratio(spad, 99, 144)" in spectra.notes[0]
+    assert "cab = spad_ratio(spad, 99, 144)" in heard("derived", spectra.notes)[0].text
 
 
 @pytest.mark.parametrize(
-    ("recipe", "message"),
+    ("recipe", "refusal"),
     [
-        ("cab=markwell(spad)", "Did you mean 'spad_markwell'"),
-        ("cab=spad_ratio(spad)", r"needs spad_ratio\(spad, a, b\)"),
-        ("cab=spad_ratio(spad, 99, 50)", "below 50, but one value is 54"),
-        ("cab=chlorophyll_per_mass(a647, a663, 10, 0)", "Mass must be above 0"),
-        ("SPAD=spad_wheat(spad)", "already"),
-        ("spad", "Cannot read"),
-        ("x=spad*0,5", "decimal point"),
-        ("x=spad.__class__", "Cannot read"),
-        ("x=__import__('os')", "no equation"),
-        ("x=spadd*2", "Did you mean 'SPAD'"),
-        ("x=nni(a647, a663, winter-barley)", "no critical nitrogen curve 'winter-barley'"),
-        ("x=nni(spad, a663, maize)", "Nitrogen in % of dry mass must be 0 or more and below 10"),
-        ("x=nni(a647, spad*100, maize)", "Biomass in t/ha"),
-        ("x=nni(a647/10, a663, maize)", "Multiply by 100"),
-        ("x=nni(a647, a663)", r"needs nni\(n, biomass, curve\)"),
+        ("cab=markwell(spad)", refused_as("unknown-name", nearest="spad_markwell")),
+        ("cab=spad_ratio(spad)", refused_as("arguments-miscounted", naming="spad_ratio(spad, a, b)")),
+        ("cab=spad_ratio(spad, 99, 50)", refused_as("out-of-range", value=54, naming="50")),
+        ("cab=chlorophyll_per_mass(a647, a663, 10, 0)", refused_as("out-of-range", value=0)),
+        ("SPAD=spad_wheat(spad)", refused_as("name-taken")),
+        ("spad", refused_as("bad-formula")),
+        ("x=spad*0,5", refused_as("bad-formula")),
+        ("x=spad.__class__", refused_as("bad-formula")),
+        ("x=__import__('os')", refused_as("unknown-name", name="__import__")),
+        ("x=spadd*2", refused_as("unknown-name", nearest="SPAD")),
+        ("x=nni(a647, a663, winter-barley)", refused_as("unknown-name", name="winter-barley")),
+        ("x=nni(spad, a663, maize)", refused_as("out-of-range", value=44, naming="10")),
+        ("x=nni(a647, spad*100, maize)", refused_as("out-of-range", value=4400)),
+        ("x=nni(a647/10, a663, maize)", refused_as("wrong-unit")),
+        ("x=nni(a647, a663)", refused_as("arguments-miscounted", naming="nni(n, biomass, curve)")),
     ],
 )
-def test_mistakes(recipe, message):
-    with pytest.raises(ll.LeaflightError, match=message):
+def test_mistakes(recipe, refusal):
+    with refusal:
         ll.read(TABLE, derive=recipe)
 
 

@@ -3,6 +3,7 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from support.messages import refused_as
 from support.scan_files import asd, leaf
 
 import leaflight as ll
@@ -22,7 +23,7 @@ def counts(reflectance, minute, light=1.0, milliseconds=17, gains=(512, 1024), h
     return bytes(data)
 
 
-def test_targets_are_divided_by_the_nearest_panel_whatever_the_exposure(save, tmp_path):
+def test_targets_are_divided_by_the_nearest_panel_whatever_the_exposure(save, tmp_path, heard):
     white, first, second = np.ones(len(NM)), leaf(NM), leaf(NM, 0.3)
     save("s.000", counts(white, 0))
     save("s.001", counts(first, 2, milliseconds=68, gains=(128, 256)))
@@ -32,15 +33,15 @@ def test_targets_are_divided_by_the_nearest_panel_whatever_the_exposure(save, tm
     spectra = ll.read(tmp_path)
     np.testing.assert_allclose(spectra.values, [first, second])
     assert spectra.scans["reference_time"].dt.minute.tolist() == [0, 20]
-    assert "s.000, s.002 to be of the white panel" in spectra.notes[0]
-    assert "Skipped s.004" in spectra.notes[1]
+    assert "s.000, s.002" in heard("panel-scans", spectra.notes)[0].text
+    assert [notice.fields["files"] for notice in heard("files-skipped", spectra.notes)] == [["s.004"]]
 
 
 def test_soil_is_read_only_beside_a_named_panel(save):
     soil = 0.1 + 0.3 * (NM - 350) / 2150
     target, white = save("plot.asd", counts(soil, 1)), counts(np.ones(len(NM)), 0)
     np.testing.assert_allclose(ll.read([save("WR_01.asd", white), target]).values, [soil])
-    with pytest.raises(ll.LeaflightError, match="no white reference"):
+    with refused_as("not-reflectance", holds="counts"):
         ll.read([save("other.asd", white), target])
 
 
@@ -48,5 +49,5 @@ def test_soil_is_read_only_beside_a_named_panel(save):
 def test_a_pale_leaf_or_bright_soil_is_no_panel(save, tmp_path, bright):
     for number, values in enumerate([bright, leaf(NM), leaf(NM, 0.3)]):
         save(f"ref_{number}.asd", counts(values, number))
-    with pytest.raises(ll.LeaflightError, match="scan of the white panel"):
+    with refused_as("not-reflectance", option=None, holds="counts"):
         ll.read(tmp_path)

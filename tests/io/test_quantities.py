@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 from support.scan_files import NM, leaf
 
 import leaflight as ll
@@ -37,12 +38,12 @@ def csv(table):
         ("quantity", "reflectance (%)", "raw counts"),
     ],
 )
-def test_rows_of_another_mode_are_set_aside(save, column, kept, other, quantity):
+def test_rows_of_another_mode_are_set_aside(save, column, kept, other, quantity, heard):
     table = frame(np.r_[THROUGH, LEAVES], ["a", "b", "c"] * 2, **{column: [other] * 3 + [kept] * 3})
     spectra = ll.read(save("t.csv", csv(table.rename(columns={"id": "Tag"}))), quantity=quantity)
     np.testing.assert_allclose(spectra.values, LEAVES)
     assert list(spectra.samples.index) == ["a", "b", "c"]
-    assert "set aside" in spectra.notes[0] and "row 2, row 3, row 4" in spectra.notes[0]
+    assert "row 2, row 3, row 4" in heard("table-tidied", spectra.notes)[0].text
 
 
 @pytest.mark.parametrize("across", [False, True])
@@ -88,28 +89,27 @@ def stating(word, values):
 
 @pytest.mark.parametrize("name", stating("transmittance", THROUGH))
 def test_a_file_that_says_transmittance_is_refused(save, name):
-    with pytest.raises(ll.LeaflightError, match="holds transmittance") as caught:
+    with refused_as("not-reflectance", option="quantity", holds="transmittance"):
         ll.read(save(name, stating("transmittance", THROUGH)[name]))
-    assert caught.value.option == "quantity"
 
 
 @pytest.mark.parametrize("name", stating("absorbance", LEAVES))
 def test_absorbance_is_asked_about_and_converted(save, name):
     path = save(name, stating("absorbance", -np.log10(LEAVES))[name])
-    with pytest.raises(ll.LeaflightError, match=r"holds absorbance.*quantity='absorbance'"):
+    with refused_as("not-reflectance", holds="absorbance", choices=("absorbance", "reflectance")):
         ll.read(path)
     np.testing.assert_allclose(ll.read(path, quantity="absorbance").values, LEAVES)
 
 
 def test_unlabelled_absorbance_beyond_the_red_edge_shows_in_the_water_band():
     leaves = ll.simulate({"cab": [20, 40]}, level="leaf").to_frame().loc[:, "910":"1670"]
-    with pytest.raises(ll.LeaflightError, match="absorbance: it peaks"):
+    with refused_as("not-reflectance", seems="absorbance", naming="1450 nm"):
         ll.read(-np.log10(leaves))
     np.testing.assert_allclose(ll.read(leaves).values, leaves)
 
 
 def test_no_option_overrules_a_column_of_modes():
-    with pytest.raises(ll.LeaflightError, match="transmittance, not reflectance, according to its column"):
+    with refused_as("not-reflectance", option=None, column="Mode", naming="transmittance"):
         ll.read(frame(THROUGH, Mode="Transmittance"), quantity="reflectance")
 
 
@@ -118,7 +118,7 @@ def test_of_two_sheets_or_two_runs_of_bands_that_of_reflectance_is_read(save, tm
         frame(THROUGH).to_excel(book, sheet_name="Transmittance", index=False)
         frame(LEAVES).to_excel(book, sheet_name="Scans", index=False)
     np.testing.assert_allclose(ll.read(tmp_path / "book.xlsx").values, LEAVES)
-    with pytest.raises(ll.LeaflightError, match="holds transmittance"):
+    with refused_as("not-reflectance", holds="transmittance"):
         ll.read(tmp_path / "book.xlsx", sheet="transmittance")
     both = pd.concat([frame(THROUGH), frame(LEAVES).drop(columns="id")], axis=1)
     groups = f",Transmittance{',' * len(NM)}Reflectance{',' * (len(NM) - 1)}\n"
@@ -132,27 +132,27 @@ def test_counts_beside_reflectance_are_set_aside(save, units):
     spectra = ll.read(save("leaf.csv", f"Wavelength,Sample,Dark,Reference,Reflectance\n{units}{body}"))
     np.testing.assert_allclose(spectra.values, [leaf()])
     counts = pd.DataFrame(columns[:, :4] / [1, 4, 4, 4], columns=["nm", "Sample", "Dark", "Reference"])
-    with pytest.raises(ll.LeaflightError, match="holds counts"):
+    with refused_as("not-reflectance", holds="counts"):
         ll.read(counts)
 
 
-def test_unlabelled_rows_of_counts_are_set_aside_but_mixed_scales_are_read():
+def test_unlabelled_rows_of_counts_are_set_aside_but_mixed_scales_are_read(heard):
     soil = 0.1 + 0.2 * (NM - 400) / 600
     good = [leaf(), 100 * leaf(height=0.3), 10_000 * leaf(), 10_000 * soil, leaf(), leaf()]
     counts = [LAMP * leaf(), LAMP, np.full(len(NM), 300), 20_000 * leaf()]
     for row in counts:
         spectra = ll.read(frame([*good, row]))
         np.testing.assert_allclose(spectra.values, [leaf(), leaf(height=0.3), leaf(), soil, leaf(), leaf()])
-        assert "Set aside L7" in spectra.notes[-1]
+        assert "L7" in heard("scans-set-aside", spectra.notes)[-1].text
     np.testing.assert_allclose(ll.read(frame([leaf(), *counts[:2], 0.9 * counts[0]])).values, [leaf()])
 
 
 @pytest.mark.parametrize("row", [NM, NM / 1000, np.arange(len(NM))], ids=["nm", "µm", "channels"])
 @pytest.mark.parametrize("scale", [1, 10_000])
-def test_a_row_of_wavelengths_is_no_scan(row, scale):
+def test_a_row_of_wavelengths_is_no_scan(row, scale, heard):
     spectra = ll.read(frame([row, *(scale * LEAVES)]))
     np.testing.assert_allclose(spectra.values, LEAVES)
-    assert "only describes the bands: L1" in spectra.notes[0]
+    assert "L1" in heard("table-tidied", spectra.notes)[0].text
 
 
 def test_a_stated_percent_holds_for_a_dark_scan_but_not_for_a_leaf_in_fractions(make, save):
@@ -169,7 +169,7 @@ def test_a_title_says_what_the_processed_column_beside_counts_holds(save):
     text = "Model,X\nTechnique,{}\n\nWavelength,Processed,Raw,Dark,Reference\n" + body
     np.testing.assert_allclose(ll.read(save("a.csv", text.format("Reflectance"))).values, [leaf()])
     for technique, held in (("Transmission", "transmittance"), ("Scope", "counts")):
-        with pytest.raises(ll.LeaflightError, match=f"holds {held}"):
+        with refused_as("not-reflectance", holds=held):
             ll.read(save("a.csv", text.format(technique)))
 
 

@@ -1,6 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight._utils.limits import LIMITS
@@ -23,17 +26,18 @@ def test_a_cut_off_or_empty_file_among_good_ones_is_skipped_by_name(make, save, 
     spectra = ll.read(tmp_path)
     assert list(spectra.samples.index) == [f"s_{number}.{suffix}" for number in range(6)]
     assert all(f"{name}.{suffix}" in " ".join(spectra.notes) for name in bad)
-    with pytest.raises(ll.LeaflightError, match=f"empty.{suffix} is empty"):
+    with refused_as("file-empty", naming=f"empty.{suffix}"):
         ll.read([tmp_path / f"s_0.{suffix}", tmp_path / f"empty.{suffix}"])
 
 
-def test_percent_and_fraction_files_mix_and_a_dark_scan_follows_the_majority(make, save, tmp_path):
+def test_percent_and_fraction_files_mix_and_a_dark_scan_follows_the_majority(make, save, tmp_path, heard):
     truth = [make.leaf(), make.leaf(), np.full(len(make.nm), 0.005), make.leaf(), make.leaf()]
     for number, (values, scale) in enumerate(zip(truth, (100, 100, 100, 1, 100), strict=True)):
         save(f"{number}.txt", make.pairs(values * scale))
     spectra = ll.read(tmp_path)
     np.testing.assert_allclose(spectra.values, truth, atol=1e-7)
-    assert "mixed" in spectra.notes[0] and "3.txt as fraction" in spectra.notes[0]
+    [judged] = heard("scale-judged", spectra.notes)
+    assert re.search(r"3\.txt\D+fraction", judged.text) and "percent" in judged.text
 
 
 def test_rows_of_one_table_in_two_scales_and_a_stated_scale(make):
@@ -41,7 +45,7 @@ def test_rows_of_one_table_in_two_scales_and_a_stated_scale(make):
     np.testing.assert_allclose(ll.read(frame).values, [make.leaf()] * 3)
     assert frame.iloc[1, 0] > 1
     per_mille = pd.DataFrame([1000 * make.leaf()], columns=make.nm)
-    with pytest.raises(ll.LeaflightError, match="scale=1000"):
+    with refused_as("scale-unclear", option="scale"):
         ll.read(per_mille)
     np.testing.assert_allclose(ll.read(per_mille, scale=1000).values[0], make.leaf())
 
@@ -72,21 +76,21 @@ def test_ids_are_paths_below_the_folder_and_days_stay_apart(scans):
 
 
 def test_nothing_to_read(tmp_path):
-    with pytest.raises(ll.LeaflightError, match="Found no spectra"):
+    with refused_as("no-spectra"):
         ll.read(tmp_path)
-    with pytest.raises(ll.LeaflightError, match="no file or folder"):
+    with refused_as("no-such-file", naming="absent"):
         ll.read(tmp_path / "absent")
 
 
 def test_limits(save, make, monkeypatch):
     wide = ",".join(f"{400 + k / 50:g}" for k in range(25_000))
-    with pytest.raises(ll.LeaflightError, match="25,000 bands; the limit is 20,000"):
+    with refused_as("over-limit", what="bands", count=25_000, limit=20_000):
         ll.read(save("wide.csv", f"id,{wide}\n"))
     nm = 400 + np.arange(25_000) / 50
-    with pytest.raises(ll.LeaflightError, match="25,000 bands"):
+    with refused_as("over-limit", what="bands", count=25_000):
         ll.read(save("long.txt", make.pairs(make.leaf(nm), nm)))
     monkeypatch.setitem(LIMITS, "scans", 10)
-    with pytest.raises(ll.LeaflightError, match="11 scans"):
+    with refused_as("over-limit", what="scans", count=11):
         ll.read(save("tall.csv", "550,800\n" + "0.1,0.4\n" * 11))
 
 
@@ -105,7 +109,7 @@ def test_earlier_results_among_the_scans_are_not_read_again(scans, save, cli):
 
 
 def test_absorbance_is_not_passed_off_as_reflectance(make):
-    with pytest.raises(ValueError, match="absorbance"):
+    with refused_as("not-reflectance", seems="absorbance"):
         ll.read(pd.DataFrame([np.log10(1 / make.leaf())], columns=make.nm))
 
 

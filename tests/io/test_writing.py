@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.writing import write_table
@@ -62,8 +63,8 @@ def test_standard_output_and_a_table_without_rows(capsys):
 
 def test_a_refusal_leaves_the_old_file(tmp_path):
     (tmp_path / "a.xlsx").write_text("old")
-    with pytest.raises(ll.LeaflightError, match="do not fit in a workbook"):
+    with refused_as("too-large"):
         write_table(pd.DataFrame(np.zeros((1, 17_000))), tmp_path / "a.xlsx")
-    with pytest.raises(ll.LeaflightError, match=r"End its name in \.csv"):
+    with refused_as("format-unsupported", naming=".csv"):
         write_table(pd.DataFrame({"x": [1]}), tmp_path / "a.xls")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.xlsx", "old")]

@@ -3,8 +3,8 @@ import pytest
 from sklearn import gaussian_process, model_selection, neighbors, svm
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
+from support.messages import refused_as
 
-from leaflight._utils.errors import LeaflightError
 from leaflight.core.folds import splits
 from leaflight.learners.kernels import GPR, KNN, LSSVM, SVR
 
@@ -75,7 +75,7 @@ def test_a_constant_target_is_predicted(learner):
 
 
 def test_an_unknown_kernel_is_named():
-    with pytest.raises(LeaflightError, match="Did you mean 'rbf'"):
+    with refused_as("unknown-name", nearest="rbf"):
         SVR(kernel="rfb").fit(X, y)
 
 

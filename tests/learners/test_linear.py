@@ -5,6 +5,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
+from support.messages import refused_as
 
 from leaflight._utils.errors import NotApplicableError
 from leaflight.core.folds import group_codes, splits
@@ -45,7 +46,7 @@ def test_mlr_is_least_squares_and_refuses_too_many_columns():
     np.testing.assert_allclose(
         MLR().fit(X, y).predict(X), linear_model.LinearRegression().fit(X, y).predict(X)
     )
-    with pytest.raises(NotApplicableError, match="60 samples and 200 features"):
+    with refused_as("too-few-samples", naming=["60", "200"], kind=NotApplicableError):
         MLR().fit(*sample(200))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight._utils.limits import LIMITS
@@ -50,26 +51,26 @@ def test_the_document_is_strict_json(saved):
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
     newer = {"content.json": lambda text: json.dumps(json.loads(text) | {"format_version": 99})}
-    with pytest.raises(ll.LeaflightError, match=r"format 99.*Upgrade"):
+    with refused_as("model-refused", cause="model-newer", naming="99"):
         ll.load(rewritten(saved[1], tmp_path / "m", newer))
 
 
 def test_a_pickled_array_is_refused(saved, tmp_path):
     np.save(stream := io.BytesIO(), np.array([{}], dtype=object))
-    with pytest.raises(ll.LeaflightError, match="damaged"):
+    with refused_as("model-damaged"):
         ll.load(rewritten(saved[1], tmp_path / "m", {"arrays/0.npy": lambda _: stream.getvalue()}))
 
 
 @pytest.mark.parametrize("limit", ["bytes in an unpacked model file", "bytes of text in a model file"])
 def test_a_file_that_unpacks_past_a_limit_is_refused(saved, monkeypatch, limit):
     monkeypatch.setitem(LIMITS, limit, 1000)
-    with pytest.raises(ll.LeaflightError, match=f"{limit}; the limit is 1,000"):
+    with refused_as("model-refused", cause="over-limit", naming=[limit, "1,000"]):
         ll.load(saved[1])
 
 
 def test_only_a_compression_that_unpacks_in_bounded_memory_is_opened(saved, tmp_path):
     assert ll.load(rewritten(saved[1], tmp_path / "m", {}, zipfile.ZIP_DEFLATED)).target == "cab"
-    with pytest.raises(ll.LeaflightError, match="not a leaflight model"):
+    with refused_as("model-damaged"):
         ll.load(rewritten(saved[1], tmp_path / "m", {}, zipfile.ZIP_BZIP2))
 
 
@@ -83,7 +84,7 @@ def test_a_damaged_file_is_refused_or_unharmed(trial, saved, where, flip, cut):
     try:
         loaded = ll.load(path.with_name("damaged"))
     except ll.LeaflightError as error:
-        assert "damaged" in str(error)
+        assert error.code == "model-damaged"
     else:
         assert loaded.predict(trial).equals(model.predict(trial))
 
@@ -123,8 +124,9 @@ CRAFTED = {
 def assert_refused_in_little_memory(path):
     tracemalloc.start()
     try:
-        with pytest.raises(ll.LeaflightError, match=r"damaged|the limit is"):
+        with pytest.raises(ll.LeaflightError) as refusal:
             ll.load(path)
+        assert refusal.value.code == "model-damaged" or refusal.value.fields["cause"] == "over-limit"
         assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:
         tracemalloc.stop()

@@ -3,6 +3,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GridSearchCV
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -30,5 +31,5 @@ def test_each_step_of_a_chain_can_be_tuned_and_its_name_says_so(leaves):
     np.testing.assert_allclose(tuned.fit(X, y).predict(X), ll.method(tuned.name).fit(X, y).predict(X))
     assert start.get_params()["savgol__window"] == 7
     assert clone(start).set_params(**start.get_params()).name == start.name
-    with pytest.raises(ll.LeaflightError, match="Did you mean 'savgol__window'"):
+    with refused_as("unknown-name", nearest="savgol__window"):
         start.set_params(savgol__windw=5)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.physics.design import BLOCK, Design, design_names
@@ -66,28 +67,31 @@ def test_noise(kind, relative, per_band):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "refusal"),
     [
-        ("[parameters]\ncabb = 3", "Did you mean 'cab'"),
-        ("cab = 3", "below the line"),
-        ("rows = 'many'", "rows cannot be"),
-        ("rows = 2_000_000_000", "the limit is"),
-        ("[parameters]\ncab = {uniform = [1, 2]}", "rows = 10000"),
-        ("rows = 5\n[parameters]\ncab = {uniform = [2, 1]}", "the lower first"),
-        ("rows = 5\n[parameters]\ncab = {gaussian = [2, 1]}", "but must be a value"),
-        ("rows = 5\n[parameters]\ncw = {normal = [100, 1]}", "Check the unit"),
-        ("rows = 500\n[parameters]\ncw = {uniform = [0, 10]}", "The unit is cm"),
-        ("[parameters]\ncab = {from = 0, to = 9, step = 1e-12}", "steps"),
-        ("[parameters]\ncab = {of = 'car'}\ncar = {of = 'cab'}", "in a circle"),
-        ("[parameters]\ncar = {of = 'cab'}", "must give cab"),
-        ("[parameters]\n'lidf_a,lidf_b' = [1, 2]", "list of lists"),
-        ("[parameters]\nlidf = 'verhoef'\nala = 0.5", "ala is a mean angle"),
-        ("level = 'leaf'\n[parameters]\nlai = 3", "no leaf parameter 'lai'"),
-        ("[noise]\nadditive = 5", "fraction"),
-        ("cab = = 3", "not valid TOML"),
+        ("[parameters]\ncabb = 3", refused_as("unknown-name", nearest="cab")),
+        ("cab = 3", refused_as("parameter-misplaced")),
+        ("rows = 'many'", refused_as("bad-design-value", naming="rows")),
+        ("rows = 2_000_000_000", refused_as("over-limit")),
+        ("[parameters]\ncab = {uniform = [1, 2]}", refused_as("design-needs-rows")),
+        ("rows = 5\n[parameters]\ncab = {uniform = [2, 1]}", refused_as("bad-pair")),
+        ("rows = 5\n[parameters]\ncab = {gaussian = [2, 1]}", refused_as("unknown-rule")),
+        ("rows = 5\n[parameters]\ncw = {normal = [100, 1]}", refused_as("distribution-outside-range")),
+        (
+            "rows = 500\n[parameters]\ncw = {uniform = [0, 10]}",
+            refused_as("bad-parameter", cause="out-of-range", naming=["cw", "cm"]),
+        ),
+        ("[parameters]\ncab = {from = 0, to = 9, step = 1e-12}", refused_as("too-many-steps")),
+        ("[parameters]\ncab = {of = 'car'}\ncar = {of = 'cab'}", refused_as("tie-circular")),
+        ("[parameters]\ncar = {of = 'cab'}", refused_as("tie-unset", naming="cab")),
+        ("[parameters]\n'lidf_a,lidf_b' = [1, 2]", refused_as("bad-list")),
+        ("[parameters]\nlidf = 'verhoef'\nala = 0.5", refused_as("bad-parameter", cause="mean-angle-unused")),
+        ("level = 'leaf'\n[parameters]\nlai = 3", refused_as("unknown-name", name="lai")),
+        ("[noise]\nadditive = 5", refused_as("bad-noise")),
+        ("cab = = 3", refused_as("not-toml")),
     ],
 )
-def test_mistakes_are_named(tmp_path, text, message):
+def test_mistakes_are_named(tmp_path, text, refusal):
     (tmp_path / "design.toml").write_text(text)
-    with pytest.raises(ll.LeaflightError, match=message):
+    with refusal:
         ll.simulate(tmp_path / "design.toml", bands=[800])

@@ -1,8 +1,10 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
-import leaflight as ll
 from leaflight.physics.geometry import sample_angles, sun_position
 
 GOLDEN = {"latitude": 39.742476, "longitude": -105.1786}
@@ -38,9 +40,10 @@ def test_angles_are_found_under_their_usual_names(columns):
     )
 
 
-def test_gaps_and_impossible_angles_are_unknown(caplog):
+def test_gaps_and_impossible_angles_are_unknown(heard):
     angles = sample_angles(pd.DataFrame({"sza": [30, None, -999, 95]}))
-    assert np.isnan(angles["sza"]).tolist() == [False, True, True, True] and "2 of 4" in caplog.text
+    assert np.isnan(angles["sza"]).tolist() == [False, True, True, True]
+    assert re.findall(r"\d+", heard("angles-impossible")[0].text)[:2] == ["2", "4"]
 
 
 @pytest.mark.parametrize(
@@ -59,8 +62,8 @@ def test_the_sun_is_placed_from_time_and_place(columns, offset):
     assert angles["sza"][0] == pytest.approx(50.128, abs=0.02)
 
 
-def test_a_clock_s_zone_is_never_guessed(caplog):
+def test_a_clock_s_zone_is_never_guessed(heard):
     assert not sample_angles(pd.DataFrame([GOLDEN | {"time": pd.Timestamp("2003-10-17 12:30")}]))
-    assert "utc_offset" in caplog.text
-    with pytest.raises(ll.LeaflightError, match="needs the columns time"):
+    assert heard("time-zone-unknown")[0].option == "utc_offset"
+    with refused_as("no-time-and-place"):
         sample_angles(pd.DataFrame([GOLDEN | {"date": "2003-10-17"}]), 2)

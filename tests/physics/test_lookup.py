@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.physics.design import Design
@@ -37,10 +38,10 @@ def test_matches_equal_a_full_search(cost, rows, bands, table_noise, k):
 
 def test_mistakes_are_named():
     table = np.eye(3)
-    for spectra, k, message in (
-        (table, 4, "has 3 rows"),
-        (table[:, :2], 1, "2 bands"),
-        (table * np.nan, 1, "every"),
+    for spectra, k, code in (
+        (table, 4, "too-few-rows"),
+        (table[:, :2], 1, "bands-differ"),
+        (table * np.nan, 1, "values-missing"),
     ):
-        with pytest.raises(ll.LeaflightError, match=message):
+        with refused_as(code):
             nearest(table, spectra, k)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.physics.parameters import PARAMETERS
@@ -176,34 +177,38 @@ def test_a_result_can_be_pickled_and_simulated_again():
 
 
 @pytest.mark.parametrize(
-    ("params", "options", "message"),
+    ("params", "options", "refusal"),
     [
-        ({"cw": [0.01, 10]}, {}, "is 10 in row 2.*The unit is cm"),
-        ({"cab": [40, np.nan]}, {}, "cab is blank in row 2"),
-        ({"cab": ["40", "high"]}, {}, "must be a number, but holds 'high'"),
-        ({"cab": -1}, {"check": False}, "from 0 to"),
-        ({"prot": 0.001, "cm": 0.005}, {}, "count it twice"),
-        ({"model": "D", "prot": 0.001}, {}, "Set model to PRO"),
-        ({"model": "5"}, {}, "no model '5'"),
-        ({"lidf": "verhoef", "lidf_a": 57}, {}, "set lidf to campbell"),
-        ({"lidf_a": -0.35, "lidf_b": -0.15}, {}, "set lidf to verhoef"),
-        ({"lidf": "verhoef", "ala": 0.5}, {}, "ala is a mean angle"),
-        ({"ala": 30, "lidf_a": 57}, {}, "different leaf angles"),
-        ({"sza": 90}, {}, "sun zenith"),
-        ({"rsoil": 3, "psoil": 1}, {}, "more than all the light"),
-        ({"cab": [1, 2], "lai": [1, 2, 3]}, {}, "2, 3 values"),
-        ({"lai": 1, "LAI": 2}, {}, "both give lai"),
-        ({"chlorophyl": 30}, {}, "None of chlorophyl"),
-        ({"lai": []}, {}, "no rows"),
-        ({}, {"bands": [350, 500]}, "asked for 350 nm"),
-        ({}, {"output": "transmittance"}, "no canopy output"),
-        ({}, {"level": "plant"}, "no level"),
-        ({}, {"soil": np.full(2101, 30.0)}, "within 0 to 1"),
-        ({}, {"soil": ll.Spectra([0.1, 0.2], [400, 405])}, "soil spectrum lacks"),
+        (
+            {"cw": [0.01, 10]},
+            {},
+            refused_as("bad-parameter", cause="out-of-range", naming=["10", "row 2", "cm"]),
+        ),
+        ({"cab": [40, np.nan]}, {}, refused_as("bad-parameter", cause="blank", naming=["cab", "row 2"])),
+        ({"cab": ["40", "high"]}, {}, refused_as("not-a-number", naming="'high'")),
+        ({"cab": -1}, {"check": False}, refused_as("bad-parameter", option=None, cause="out-of-range")),
+        ({"prot": 0.001, "cm": 0.005}, {}, refused_as("bad-parameter", cause="dry-matter-twice")),
+        ({"model": "D", "prot": 0.001}, {}, refused_as("bad-parameter", cause="protein-in-model-d")),
+        ({"model": "5"}, {}, refused_as("unknown-name", name="5")),
+        ({"lidf": "verhoef", "lidf_a": 57}, {}, refused_as("bad-parameter", cause="pair-too-large")),
+        ({"lidf_a": -0.35, "lidf_b": -0.15}, {}, refused_as("bad-parameter", cause="pair-unused")),
+        ({"lidf": "verhoef", "ala": 0.5}, {}, refused_as("bad-parameter", cause="mean-angle-unused")),
+        ({"ala": 30, "lidf_a": 57}, {}, refused_as("bad-parameter", cause="angles-differ")),
+        ({"sza": 90}, {}, refused_as("bad-parameter", cause="out-of-range", naming="sza")),
+        ({"rsoil": 3, "psoil": 1}, {}, refused_as("bad-parameter", cause="soil-too-bright")),
+        ({"cab": [1, 2], "lai": [1, 2, 3]}, {}, refused_as("lengths-differ", naming="2, 3")),
+        ({"lai": 1, "LAI": 2}, {}, refused_as("parameter-repeated", naming=["'lai'", "'LAI'"])),
+        ({"chlorophyl": 30}, {}, refused_as("no-parameters", naming="chlorophyl")),
+        ({"lai": []}, {}, refused_as("no-rows")),
+        ({}, {"bands": [350, 500]}, refused_as("outside-simulator", naming="350 nm")),
+        ({}, {"output": "transmittance"}, refused_as("unknown-name", name="transmittance")),
+        ({}, {"level": "plant"}, refused_as("unknown-name", name="plant")),
+        ({}, {"soil": np.full(2101, 30.0)}, refused_as("soil-out-of-range")),
+        ({}, {"soil": ll.Spectra([0.1, 0.2], [400, 405])}, refused_as("soil-bands-missing")),
     ],
 )
-def test_mistakes_are_named(params, options, message):
-    with pytest.raises(ll.LeaflightError, match=message):
+def test_mistakes_are_named(params, options, refusal):
+    with refusal:
         ll.simulate(params, **options)
 
 
@@ -212,20 +217,21 @@ def test_rows_ids_and_levels_as_people_write_them():
     spectra = ll.simulate(rows, "Canopy", bands=NM)
     assert list(spectra.samples.index) == ["007", "008"] and "ID" not in spectra.samples
     assert np.array_equal(spectra.values, at({"lai": [1, 4]}))
-    with pytest.raises(ll.LeaflightError, match="soil has shape"):
+    with refused_as("soil-shape"):
         at({}, soil=[0.1, 0.2])
 
 
 def test_the_command_simulates_an_opaque_leaf_only_when_told(cli, tmp_path):
     (tmp_path / "in.csv").write_text("id,cw,cm\n007,10,20\n")
     command = "simulate", tmp_path / "in.csv", "--level", "leaf", "--bands", "1450", "--quantity"
-    assert "--no-check" in cli(*command, "transmittance").err
+    refused = cli(*command, "transmittance")
+    assert refused.code == "bad-parameter" and "--no-check" in refused.err
     row = cli(*command, "transmittance", "--no-check").out.splitlines()[1].split(",")
     assert row[0] == "007" and float(row[-1]) < 1e-6
 
 
-def test_one_extreme_row_is_named_and_a_wrong_unit_is_refused(caplog):
+def test_one_extreme_row_is_named_and_a_wrong_unit_is_refused(heard):
     assert np.isfinite(ll.simulate({"cw": [0.01] * 9 + [10]}, "leaf").values).all()
-    assert "is 10 in row 10" in caplog.text and "The unit is cm" in caplog.text
-    with pytest.raises(ll.LeaflightError, match="The unit is cm"):
+    assert all(named in heard("out-of-range")[0].text for named in ("cw", "row 10", "cm"))
+    with refused_as("bad-parameter", option="check", cause="out-of-range", naming="cm"):
         ll.simulate({"cw": [0.4, 8, 10, 12]}, "leaf")

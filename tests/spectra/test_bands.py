@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.spectra.bands import describe, segments
@@ -42,7 +43,7 @@ def test_a_gap_is_never_bridged_and_is_refused_by_name():
     nm = np.r_[400:1340, 1461:1780].astype(float)
     assert segments(nm) == [slice(0, 940), slice(940, 1259)]
     assert describe(nm) == "400–1339, 1461–1779 nm"
-    with pytest.raises(ll.LeaflightError, match="needs 1340–1460, 1780–1800 nm"):
+    with refused_as("bands-missing", partly=False, naming="1340–1460, 1780–1800 nm"):
         matcher(ll.Bands(nm), ll.Bands(np.arange(400.0, 1801)))
 
 
@@ -51,7 +52,7 @@ def test_a_change_from_fine_to_coarse_sampling_is_no_gap():
 
 
 def test_broad_bands_cannot_stand_in_for_narrow_ones():
-    with pytest.raises(ll.LeaflightError, match="bands_like="):
+    with refused_as("bands-too-broad", naming="bands_like="):
         matcher(ll.Bands.of("400:2500:20"), ll.Bands(np.arange(450.0, 2400)))
 
 
@@ -76,8 +77,9 @@ def test_an_even_grid_keeps_its_ends_when_ranges_are_dropped_from_it():
 
 
 def test_a_band_that_is_only_half_covered_is_not_said_to_be_lacking():
-    with pytest.raises(ll.LeaflightError, match=r"whole width of the bands at 400 nm.*400–2450 nm\.$"):
+    with refused_as("bands-missing", partly=True, naming=["400 nm", "400–2450 nm"]) as refusal:
         ll.Spectra(NM[50:2101] / 3000, NM[50:2101]).resample("400/20,560/27")
+    assert "bands_like=" not in str(refusal.value)  # there is no model to fit again
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.join.assignments import assignments_table
+from leaflight.spectra import screening
 from leaflight.spectra.cleaning import plan_cleaning
 from leaflight.spectra.level import guess_level
 from leaflight.spectra.noise import joins_in_reach, repair_jumps
@@ -18,12 +20,13 @@ def scans(rows, ids, **facts):
     return ll.Spectra(np.array(rows), NM, pd.DataFrame(index=ids), pd.DataFrame(facts) if facts else None)
 
 
-def test_panels_darks_and_a_stray_replicate_stay_out_of_the_mean():
+def test_panels_darks_and_a_stray_replicate_stay_out_of_the_mean(heard):
     rows = [LEAF * 0.99, LEAF, LEAF * 1.01, LEAF * 0.5, NM * 0 + 0.99, NM * 0 + 0.004, LEAF * 1.1]
     cleaned = ll.clean(scans(rows, ["a"] * 6 + ["b"]), level="leaf")
     assert cleaned.samples["n_scans"].to_dict() == {"a": 3, "b": 1}
     assert cleaned.values == pytest.approx(np.array([LEAF, LEAF * 1.1]))
-    assert all(word in " ".join(cleaned.notes) for word in ("white panel", "dark", "outlying"))
+    said = " ".join(notice.text for notice in heard("scans-set-aside", cleaned.notes))
+    assert all(reason in said for reason in (screening.PANEL, "dark", screening.OUTLIER))
 
 
 def test_two_replicates_cannot_outvote_each_other():
@@ -71,16 +74,19 @@ def test_a_broad_band_does_not_average_over_dropped_noise():
     assert cleaned.values[0] == pytest.approx(np.interp([1320, 1650], NM, LEAF), abs=1e-3)
 
 
-def test_one_short_scan_does_not_cost_the_others_their_range():
+def test_one_short_scan_does_not_cost_the_others_their_range(heard):
     rows = [LEAF * (1 + k / 100) for k in range(20)] + [np.where(NM > 1075, np.nan, LEAF)]
     cleaned = ll.clean(scans(rows, [str(k) for k in range(21)]), "leaf")
-    assert cleaned.values.shape == (20, 2151) and "lacks 1076–2500 nm" in " ".join(cleaned.notes)
+    assert (
+        cleaned.values.shape == (20, 2151)
+        and "1076–2500 nm" in heard("scans-set-aside", cleaned.notes)[0].text
+    )
 
 
 def test_clip_and_canopy_scans_of_one_sample_are_refused_by_name(data):
     files = [data / "instruments/asd" / name for name in ("PM01_TIAM_B_LC_REFL00005.asd", "ribb00003.asd")]
     mixed = ll.read(files)
-    with pytest.raises(ll.LeaflightError, match=r"mixed.*PM01.*ribb00003"):
+    with refused_as("mixed-optics", naming=[file.name for file in files]):
         ll.clean(mixed.replace(scans=mixed.scans.assign(sample="plot 1")))
 
 

@@ -2,6 +2,7 @@ import inspect
 
 import pytest
 from support.arguments import arguments_of
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight._utils.options import _quote_for_windows, command_line, python_call
@@ -17,20 +18,19 @@ def test_read_takes_every_option_with_its_default_and_describes_it():
 
 
 @pytest.mark.parametrize(
-    ("name", "value", "message"),
+    ("name", "value", "code", "facts"),
     [
-        ("tolerance", -1, "tolerance=-1, but it must be a number, 0 or more"),
-        ("buffer", float("nan"), "must be a number"),
-        ("scans_per_sample", 2.5, "must be a whole number, 1 or more"),
-        ("date_order", "dym", "Did you mean"),
-        ("scale", "0", "fraction, percent or a number"),
-        ("sensor", "sentinal2a", "Did you mean 'sentinel2a'"),
+        ("tolerance", -1, "bad-option", {"naming": ["tolerance=-1", "0"]}),
+        ("buffer", float("nan"), "bad-option", {"naming": "buffer=nan"}),
+        ("scans_per_sample", 2.5, "bad-option", {"naming": ["scans_per_sample=2.5", "1"]}),
+        ("date_order", "dym", "unknown-name", {"choices": ("dmy", "mdy", "ymd")}),
+        ("scale", "0", "bad-option", {"naming": "'0'"}),
+        ("sensor", "sentinal2a", "unknown-name", {"nearest": "sentinel2a"}),
     ],
 )
-def test_a_bad_value_names_its_option(name, value, message):
-    with pytest.raises(ll.LeaflightError, match=message) as refusal:
+def test_a_bad_value_names_its_option(name, value, code, facts):
+    with refused_as(code, option=name, **facts):
         ReadOptions(**{name: value})
-    assert refusal.value.option == name
 
 
 def test_a_filled_record_comes_back_from_its_command_and_its_python_call(cli, monkeypatch):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.spectra.trait_label import from_heading, label_of, one_each
@@ -58,7 +59,7 @@ def test_a_row_of_units_counts(tmp_path):
 def test_several_targets_need_a_label_each():
     assert one_each("mg/g,", ["a", "b"], "unit") == ["mg/g", ""]
     assert one_each("N, total", ["a"], "label") == ["N, total"]
-    with pytest.raises(ll.LeaflightError, match="2 targets"):
+    with refused_as("bad-option", option="unit"):
         one_each("mg/g", ["a", "b"], "unit")
 
 
@@ -82,7 +83,7 @@ def test_a_column_is_found_without_its_unit_unless_that_is_ambiguous():
     spectra = ll.Spectra([[0.1, 0.4]], [550, 800], pd.DataFrame([range(6)], columns=headings))
     assert spectra.column("chlorophyll").name == "Chlorophyll (µg/cm²)"
     assert spectra.column("lai").name == "LAI"
-    with pytest.raises(ll.LeaflightError, match="could be any of"):
+    with refused_as("column-unclear"):
         spectra.column("N")
-    with pytest.raises(ll.LeaflightError, match="Water"):
+    with refused_as("unknown-name", name="Water"):
         spectra.column("Water")

@@ -1,8 +1,6 @@
-import re
-
 import pytest
+from support.messages import refused_as
 
-from leaflight._utils.errors import LeaflightError
 from leaflight.studies.loading import load_recipe
 from leaflight.studies.recipe import read_recipe
 from leaflight.studies.recipe_files import recipe_text, study_names
@@ -27,51 +25,56 @@ def test_the_papers_are_whole(name, methods, repeats):
 
 
 @pytest.mark.parametrize(
-    ("text", "key", "words"),
+    ("text", "key", "facts"),
     [
-        ("split.fold = 3", "split.fold", "Did you mean 'folds'"),
-        ("split.folds = 1", "split.folds", "from 2"),
-        ("split.folds = true", "split.folds", "whole number"),
-        ('split.kind = "loo"', "split.kind", "folds, random, sorted"),
-        ('split = { kind = "sorted", repeats = 3 }', "split.repeats", "cannot be repeated"),
-        ("split.test = 0.7", "split.test", "up to 0.5"),
-        ("compare.b.learners = []", "compare.b.learners", "at least one"),
-        ("compare.b.learners = [3]", "compare.b.learners", "Got 3, but needs text"),
-        ("compare.b.learners.x = 3", "compare.b.learners", "Got 3, but needs text"),
-        ("settings.savgol.window = 4", "settings.savgol", "must be odd"),
-        ('settings.indices.names = "mtcii"', "settings.indices", "'MTCI'"),
-        ("quick = 3", "quick", "a table"),
-        ("split = 5", "split", "a table"),
-        ("data.range = [900, 400]", "data.range", "first and the last"),
-        ('compare.b.features = ["snv"]', "compare.b.learners", "missing"),
-        ('compare.b.learners = "plsr"', "compare.b.learners", "a list"),
-        ('compare.b.learners = ["pslr"]', "compare.b.learners", "Did you mean 'plsr'"),
-        ('compare.b.learners = ["svr(kernel=rfb)"]', "compare.b.learners", "kernel 'rfb'"),
-        ('compare.b = { learners = ["plsr"], features = ["d1+cras"] }', "compare.b.features", "'cars'"),
-        ('compare.b = { learners = ["plsr"], screen = "c" }', "compare.b.screen", "comparison 'c'"),
-        ('compare.b = { learners = ["plsr"], design = "nowhere" }', "compare.b.design", "nowhere"),
-        ('compare."../b".learners = ["plsr"]', "compare.../b", "names files"),
-        ("settings.pslr.folds = 3", "settings.pslr", "'plsr'"),
-        ("settings.rf.trees = 3", "settings.rf", "no setting trees"),
-        ("settings.svr.C = [-1]", "settings.svr", "C"),
-        ("settings.knn.n_neighbors = [0]", "settings.knn", "n_neighbors"),
-        ("settings.lssvm.penalty = []", "settings.lssvm", "penalty"),
-        ("settings.xgboost.subsample = 7", "settings.xgboost", "subsample"),
-        ("settings.dnn.epochs = 0", "settings.dnn", "epochs"),
-        ('settings.stack1.bases = ["pslr"]', "settings.stack1", "'plsr'"),
-        ("show.pie = {}", "show.pie.kind", "'pie'"),
-        ("show.tests = {}", "show.tests.of", "needs"),
-        ('show.tests = { of = "a", learners = ["rf"] }', "show.tests.learners", "not among"),
-        ("quick.split.repeat = 2", "quick.split.repeat", "'repeats'"),
+        ("split.fold = 3", "split.fold", {"nearest": "folds"}),
+        ("split.folds = 1", "split.folds", {"naming": ["1", "2"]}),
+        ("split.folds = true", "split.folds", {"naming": "True"}),
+        ('split.kind = "loo"', "split.kind", {"naming": "folds, random, sorted"}),
+        ('split = { kind = "sorted", repeats = 3 }', "split.repeats", {}),
+        ("split.test = 0.7", "split.test", {"naming": ["0.7", "0.5"]}),
+        ("compare.b.learners = []", "compare.b.learners", {"naming": "[]"}),
+        ("compare.b.learners = [3]", "compare.b.learners", {"naming": "3"}),
+        ("compare.b.learners.x = 3", "compare.b.learners", {"naming": "3"}),
+        ("settings.savgol.window = 4", "settings.savgol", {"setting": "window"}),
+        ('settings.indices.names = "mtcii"', "settings.indices", {"nearest": "MTCI"}),
+        ("quick = 3", "quick", {"naming": "3"}),
+        ("split = 5", "split", {"naming": "5"}),
+        ("data.range = [900, 400]", "data.range", {"naming": "900"}),
+        ('compare.b.features = ["snv"]', "compare.b.learners", {}),
+        ('compare.b.learners = "plsr"', "compare.b.learners", {"naming": "'plsr'"}),
+        ('compare.b.learners = ["pslr"]', "compare.b.learners", {"nearest": "plsr"}),
+        ('compare.b.learners = ["svr(kernel=rfb)"]', "compare.b.learners", {"name": "rfb"}),
+        (
+            'compare.b = { learners = ["plsr"], features = ["d1+cras"] }',
+            "compare.b.features",
+            {"nearest": "cars"},
+        ),
+        ('compare.b = { learners = ["plsr"], screen = "c" }', "compare.b.screen", {"name": "c"}),
+        ('compare.b = { learners = ["plsr"], design = "nowhere" }', "compare.b.design", {"name": "nowhere"}),
+        ('compare."../b".learners = ["plsr"]', "compare.../b", {}),
+        ("settings.pslr.folds = 3", "settings.pslr", {"nearest": "plsr"}),
+        ("settings.rf.trees = 3", "settings.rf", {"naming": "trees"}),
+        ("settings.svr.C = [-1]", "settings.svr", {"setting": "C"}),
+        ("settings.knn.n_neighbors = [0]", "settings.knn", {"setting": "n_neighbors"}),
+        ("settings.lssvm.penalty = []", "settings.lssvm", {"setting": "penalty"}),
+        ("settings.xgboost.subsample = 7", "settings.xgboost", {"setting": "subsample"}),
+        ("settings.dnn.epochs = 0", "settings.dnn", {"setting": "epochs"}),
+        ('settings.stack1.bases = ["pslr"]', "settings.stack1", {"nearest": "plsr"}),
+        ("show.pie = {}", "show.pie.kind", {"name": "pie"}),
+        ("show.tests = {}", "show.tests.of", {}),
+        ('show.tests = { of = "a", learners = ["rf"] }', "show.tests.learners", {"naming": "rf"}),
+        ("quick.split.repeat = 2", "quick.split.repeat", {"nearest": "repeats"}),
     ],
 )
-def test_a_mistake_is_reported_with_its_key(recipe, text, key, words):
-    with pytest.raises(LeaflightError, match=f"at {re.escape(key)}: .*{re.escape(words)}"):
+def test_a_mistake_is_reported_with_its_key(recipe, text, key, facts):
+    with refused_as("bad-recipe", key=key, **facts) as refusal:
         load_recipe(recipe(GOOD + text))
+    assert key in str(refusal.value)
 
 
 def test_broken_toml_gives_its_line():
-    with pytest.raises(LeaflightError, match="line 3"):
+    with refused_as("bad-recipe", naming="line 3"):
         read_recipe(GOOD + "split = = 3")
 
 

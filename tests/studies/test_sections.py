@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.studies.loading import load_recipe
@@ -39,7 +40,7 @@ def test_leaders_are_scored_refitted_and_on_the_test_set(leaves, recipe):
     line = best_line(X, done.y)
     assert row["calibration_rmse"] == pytest.approx(rmse(line(X) - done.y))
     assert row["test_rmse"] == pytest.approx(rmse(line(test.values) - test.samples["cab"]), rel=1e-5)
-    with pytest.raises(ll.LeaflightError, match=r"show\.leaders\.methods"):
+    with refused_as("bad-recipe", key="show.leaders.methods"):
         load_recipe(recipe(LINES + 'show.leaders.methods = ["plsr"]'))
 
 
@@ -71,10 +72,13 @@ def test_one_grouping_within_another(leaves, recipe, tmp_path, no_pictures):
 
 
 @pytest.mark.parametrize(("drop_bands", "said"), [(None, True), ("none", False), ("600-700", False)])
-def test_losing_the_papers_bands_is_said(leaves, recipe, drop_bands, said):
+def test_losing_the_papers_bands_is_said(leaves, recipe, drop_bands, said, heard):
     path = recipe(LINES + 'data.paper_bands."pair at 1357 nm" = [1357, 1357]')
     done = ll.study(path, leaves, "cab", level="canopy", drop_bands=drop_bands)
-    assert any("the paper's pair at 1357 nm" in note for note in done.left_out) == said
+    assert (
+        any("pair at 1357 nm" in notice.text for notice in heard("paper-bands-dropped", done.left_out))
+        == said
+    )
 
 
 def test_a_measured_soil_lies_under_the_designs(canopies, recipe, tmp_path):
@@ -86,9 +90,9 @@ def test_a_measured_soil_lies_under_the_designs(canopies, recipe, tmp_path):
     np.testing.assert_allclose(
         matches.simulated, matches.table[["rsoil"]].to_numpy() @ soil.values, rtol=1e-4
     )
-    with pytest.raises(ll.LeaflightError, match="The soil spectrum lacks"):
+    with refused_as("soil-bands-missing"):
         ll.study(path, canopies, "lai", soil=soil.take_bands(soil.wavelengths < 700))
-    with pytest.raises(ll.LeaflightError, match="cannot use a soil"):
+    with refused_as("soil-unused"):
         ll.study("maize-tdsi", canopies, "lai", soil=soil)
     networks = load_recipe("wheat-transformer", soil=soil).comparisons["networks"][:-1]
     assert all(c.design["soil"] is c.learner.design["soil"] is soil for c in networks)

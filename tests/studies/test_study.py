@@ -162,7 +162,7 @@ def test_the_command(cli, leaves, recipe, tmp_path):
     assert "<b>$cab$" not in (out / "report.html").read_text("utf-8")
     assert all((out / file).stat().st_size for file in pd.read_csv(out / "contents.csv")["file"])
     assert set(pd.read_csv(out / "assignments.csv")["file"]) == {f"{tmp_path.name}/leaves.csv"}
-    assert "--overwrite" in cli("study", recipe(SMALL), *arguments).err
+    assert cli("study", recipe(SMALL), *arguments).code == "output-exists"
     (out / "recipe.toml").write_text(SMALL)
     assert cli("study", out / "recipe.toml", *arguments, "--overwrite").status == 0
     assert not list(out.glob("*/residuals.*"))
@@ -173,7 +173,7 @@ def test_a_recipe_is_shown_and_checked_before_any_data_are_read(cli, recipe, tmp
     failed = cli(
         "study", recipe(shown.replace('"pca"', '"pcx"')), "none.csv", "-t", "y", "-o", tmp_path / "o"
     )
-    assert failed.status == 1 and "compare.components.then" in failed.err
+    assert (failed.status, failed.code) == (1, "bad-recipe") and "compare.components.then" in failed.err
     assert "maize-tdsi" in cli("study", "--show", "maize").err
 
 

@@ -118,12 +118,12 @@ def test_a_value_that_a_plot_has_once_is_analysed_once(scanned, sheet):
     assert set(result.means["date"]) == {"all"} and result.anova["df"].iloc[-1] == 9
 
 
-def test_a_date_with_one_block_is_left_out_but_keeps_its_plots(scanned, sheet):
+def test_a_date_with_one_block_is_left_out_but_keeps_its_plots(scanned, sheet, heard):
     result = ll.trial(scanned(sheet[:36]), "y", "rate", block="block")
     assert (
         list(result.means["date"].unique()) == ["2025-05-01", "2025-05-20", "all"] and len(result.plots) == 36
     )
-    assert "not compared on 2025-06-10" in " ".join(result.notes)
+    assert "2025-06-10" in heard("date-left-out", result.notes)[0].text
 
 
 def test_a_factor_may_have_a_comma_in_its_name(scanned, sheet):

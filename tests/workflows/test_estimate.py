@@ -6,11 +6,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.core.metrics import r2, rmse
 from leaflight.learners.inversion.training import EFFORT
 from leaflight.physics.design import Design
+from leaflight.spectra.traits import TRAITS
 from leaflight.workflows.estimate import estimator
 
 CROPS = {
@@ -34,13 +36,14 @@ def covered(table, name, measured):
     return np.mean((table[f"{name}_low"] <= measured) & (measured <= table[f"{name}_high"]))
 
 
-def test_simulated_crops_are_recovered_and_unseen_traits_are_blank(crops, caplog):
+def test_simulated_crops_are_recovered_and_unseen_traits_are_blank(crops, heard):
     table = ll.estimate(crops, "canopy")
     assert list(table.columns[:3]) == ["cab", "cab_low", "cab_high"] and table["in_domain"].all()
     for name in ("lai", "ccc"):
         assert r2(table[f"{name}_measured"], table[name]) > 0.75
         assert covered(table, name, table[f"{name}_measured"]) > 0.85
-    assert {"cw", "cm", "cnc"} <= set(table.attrs["unseen"]) and "use canopy chlorophyll" in caplog.text
+    assert {"cw", "cm", "cnc"} <= set(table.attrs["unseen"])
+    assert TRAITS["ccc"].meaning in heard("trait-unseen")[0].text  # which stands in for nitrogen
     assert table[["cw", "cw_low", "cnc_high"]].isna().all(axis=None)
 
 
@@ -109,28 +112,28 @@ def test_the_command_keeps_a_panel_and_takes_known_angles(cli, crops, tmp_path):
     table = pd.read_csv(tmp_path / "out.csv", index_col="id")
     assert list(table.index) == list(frame.index) and not table.loc["panel", "in_domain"]
     assert table["lai_high"].max() <= 2 and table["lai"].isna().tolist() == 20 * [False] + [True]
-    assert "--level" in cli("estimate", tmp_path / "scans.csv").err
+    assert cli("estimate", tmp_path / "scans.csv").code == "level-needed"
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "refusal"),
     [
-        ({"method": "magic"}, "no method"),
-        ({"k": 5}, "Add method='lut'"),
-        ({"method": "lut", "k": 10**6}, "20,000 rows"),
-        ({"method": "lut", "cost": "mae"}, "no cost"),
-        ({"known": {"sza": 120}}, "from 0 to 89.9 degrees"),
-        ({"known": {"lai": (4, 1)}}, "rising pair"),
-        ({"known": {"height": 1}}, "no canopy parameter"),
-        ({"crop": "weat"}, "Did you mean 'wheat'"),
-        ({"sza": 30, "known": {"tts": 40}}, "Give each parameter once"),
-        ({"batch": "site"}, "no column 'site'"),
-        ({"method": "lut", "batch": "lai"}, "default method"),
-        ({"drop_bands": "400-700"}, "at least 3 usable bands"),
+        ({"method": "magic"}, refused_as("unknown-name", name="magic")),
+        ({"k": 5}, refused_as("conflicting-options", option="method")),
+        ({"method": "lut", "k": 10**6}, refused_as("bad-setting", setting="k", naming="20,000")),
+        ({"method": "lut", "cost": "mae"}, refused_as("unknown-name", name="mae")),
+        ({"known": {"sza": 120}}, refused_as("bad-option", option="known", naming=["sza", "89.9"])),
+        ({"known": {"lai": (4, 1)}}, refused_as("bad-option", option="known", naming="lai")),
+        ({"known": {"height": 1}}, refused_as("unknown-name", name="height")),
+        ({"crop": "weat"}, refused_as("unknown-name", nearest="wheat")),
+        ({"sza": 30, "known": {"tts": 40}}, refused_as("conflicting-options", option="known")),
+        ({"batch": "site"}, refused_as("unknown-name", name="site")),
+        ({"method": "lut", "batch": "lai"}, refused_as("conflicting-options", option="batch")),
+        ({"drop_bands": "400-700"}, refused_as("too-few-bands")),
     ],
 )
-def test_mistakes_are_named(crops, options, message):
-    with pytest.raises(ll.LeaflightError, match=message):
+def test_mistakes_are_named(crops, options, refusal):
+    with refusal:
         ll.estimate(crops, "canopy", **options)
 
 
@@ -166,7 +169,8 @@ def test_the_command_puts_a_contradicted_level_under_its_headline(cli, crops, tm
     crops.to_frame()[:20].to_csv(tmp_path / "scans.csv")
     result = cli("estimate", tmp_path / "scans.csv", "--level", "leaf", "--method", "lut")
     headline, caution, *_ = lines = result.err.splitlines()
-    assert "contradict" in headline and caution.startswith("Caution:") and "--level canopy" in caution
+    assert "contradict" in headline and caution == f"Caution: {result.notices['level-doubted'].text}"
+    assert "--level canopy" in caution
     assert len(lines) <= 12 and result.out.splitlines()[0].endswith(",caution")
 
 
@@ -207,5 +211,5 @@ def test_an_estimate_needs_neither_jax_nor_scikit_learn(tmp_path):
 def test_one_trait_by_its_name_or_meaning_and_a_pointer_for_nitrogen(crops):
     one, every = ll.estimate(crops, "canopy", trait="Canopy chlorophyll"), ll.estimate(crops, "canopy")
     assert list(one)[:4] == ["ccc", "ccc_low", "ccc_high", "in_domain"] and one["ccc"].equals(every["ccc"])
-    with pytest.raises(ll.LeaflightError, match="Give trait='ccc'"):
+    with refused_as("trait-unseen", naming="trait='ccc'"):
         ll.estimate(crops, "canopy", trait="nitrogen")

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from support.messages import mentions, refused_as
 
 import leaflight as ll
 from leaflight.learners.linear import PLSR
@@ -35,7 +36,7 @@ def test_coefficients_reproduce_predictions(trial, method):
 def test_bands_are_matched_by_wavelength_and_a_missing_range_is_named(trial):
     model = ll.fit(trial.take_bands(slice(5, 50)), "cab", method="plsr")
     assert model.predict(trial)["cab"].equals(model.predict(trial.take_bands(slice(5, None)))["cab"])
-    with pytest.raises(ll.LeaflightError, match="needs 800–890 nm"):
+    with refused_as("bands-missing", naming="800–890 nm"):
         model.predict(trial.take_bands(slice(40)))
 
 
@@ -48,10 +49,10 @@ def test_a_test_set_is_kept_out_of_everything(trial):
     assert model.scores.set_index("method").loc["date mean", "rank_within"] == 0
 
 
-def test_a_copy_of_a_test_spectrum_is_not_trained_on_and_that_is_said(trial):
+def test_a_copy_of_a_test_spectrum_is_not_trained_on_and_that_is_said(trial, heard):
     twin = trial.replace(values=trial.values[[100, *range(1, 120)]])
     record = ll.fit(twin, "cab", method="plsr", test="year=2025").record
-    assert record["samples"] == 59 and any(note.startswith("Left out 0:") for note in record["notes"])
+    assert record["samples"] == 59 and mentions(heard("twins-left-out", record["notes"])[0].text, "0")
 
 
 def test_a_covariate_explains_what_spectra_cannot(trial):
@@ -59,7 +60,7 @@ def test_a_covariate_explains_what_spectra_cannot(trial):
     spectra = with_columns(trial, kind=stage, y=trial.column("cab") + 40 * (stage == "late"))
     model = ll.fit(spectra, "y", method="snv+plsr", covariates="kind")
     assert model.scores["r2"][0] > 0.9 > 0.4 > ll.fit(spectra, "y", method="snv+plsr").scores["r2"][0]
-    with pytest.raises(ll.LeaflightError, match="needs the covariate 'kind'"):
+    with refused_as("covariate-missing", naming="'kind'"):
         model.predict(trial)
     assert model.predict(with_columns(trial, kind="unheard of"))["y"].isna().all()
 
@@ -76,12 +77,12 @@ def test_intervals_stop_at_zero_only_for_a_quantity_that_does(trial):
     assert models["signed"].predict(trial)["signed_low"].min() < -1
 
 
-def test_a_new_date_widens_the_interval_and_an_untested_season_is_said(trial, caplog):
+def test_a_new_date_widens_the_interval_and_an_untested_season_is_said(trial, heard):
     model = ll.fit(trial.take(slice(60)), "lai", method="plsr")
     known, later = model.predict(trial.take([45])), model.predict(trial.take([105]))
     assert (later["lai_high"] - later["lai"]).item() > (known["lai_high"] - known["lai"]).item()
     assert known["interval_tested"].item() and not later["interval_tested"].item()
-    assert "2025 is new" in caplog.text
+    assert "2025" in heard("intervals-untested")[-1].text
 
 
 def test_update_removes_a_new_seasons_bias_and_is_scored_on_unused_samples(trial, tmp_path):
@@ -106,25 +107,25 @@ def test_update_learns_a_change_of_unit(trial):
 
 
 @pytest.mark.parametrize(
-    ("rows", "target", "options", "message"),
+    ("rows", "target", "options", "refusal"),
     [
-        (slice(None), "cabb", {}, "Did you mean 'cab'"),
-        (slice(5), "cab", {}, "Only 5 samples"),
-        (slice(20), "year", {}, "constant"),
-        (slice(20), "cab", {"group": "year"}, "at least two groups"),
-        (slice(None), "cab", {"test": "year=1999"}, "1999"),
-        (slice(None), "cab", {"covariates": "cab"}, "is the target"),
-        (slice(None), "cab", {"method": "d1"}, "must end in a learner"),
-        (slice(None), "cab", {"method": "d1+plrs"}, "Did you mean 'plsr'"),
-        (slice(None), "cab", {"method": "plsr(k=3)"}, "no setting k"),
-        (slice(None), "cab", {"method": "plsr(folds='a')"}, "whole number"),
-        (slice(None), "cab", {"method": "plsr(folds=open('x'))"}, "Cannot read"),
-        (slice(None), "cab", {"level": "tree"}, "no level"),
-        (slice(None), "cab", {"drop_bands": "0-3000"}, "left none"),
+        (slice(None), "cabb", {}, refused_as("unknown-name", nearest="cab")),
+        (slice(5), "cab", {}, refused_as("too-few-samples", naming="5")),
+        (slice(20), "year", {}, refused_as("constant-target")),
+        (slice(20), "cab", {"group": "year"}, refused_as("too-few-groups", option="group")),
+        (slice(None), "cab", {"test": "year=1999"}, refused_as("bad-test-set", naming="1999")),
+        (slice(None), "cab", {"covariates": "cab"}, refused_as("covariate-is-target")),
+        (slice(None), "cab", {"method": "d1"}, refused_as("no-learner")),
+        (slice(None), "cab", {"method": "d1+plrs"}, refused_as("unknown-name", nearest="plsr")),
+        (slice(None), "cab", {"method": "plsr(k=3)"}, refused_as("unknown-setting", naming="k")),
+        (slice(None), "cab", {"method": "plsr(folds='a')"}, refused_as("bad-setting", setting="folds")),
+        (slice(None), "cab", {"method": "plsr(folds=open('x'))"}, refused_as("bad-method")),
+        (slice(None), "cab", {"level": "tree"}, refused_as("unknown-name", name="tree")),
+        (slice(None), "cab", {"drop_bands": "0-3000"}, refused_as("no-bands-left")),
     ],
 )
-def test_mistakes_are_named(trial, rows, target, options, message):
-    with pytest.raises(ll.LeaflightError, match=message):
+def test_mistakes_are_named(trial, rows, target, options, refusal):
+    with refusal:
         ll.fit(trial.take(rows), target, **options)
 
 
@@ -132,14 +133,14 @@ def test_one_id_with_two_lab_values_is_refused(trial):
     spectra = ll.Spectra(
         trial.values, trial.bands, trial.samples[["cab"]].set_axis(pd.Index(trial.column("plot")))
     )
-    with pytest.raises(ll.LeaflightError, match="different values of cab: P0"):
+    with refused_as("id-with-two-values", naming=["cab", "P0"]):
         ll.fit(spectra, "cab")
 
 
 def test_a_table_in_place_of_spectra_is_refused_and_a_year_may_be_the_target(trial):
     model = ll.fit(trial.replace(samples=trial.samples.rename(columns={"lai": "2019"})), 2019, method="plsr")
     for call in (model.predict, model.score, lambda table: ll.update(model, table)):
-        with pytest.raises(ll.LeaflightError, match=r"ll\.read"):
+        with refused_as("not-spectra", naming="ll.read"):
             call(trial.to_frame(samples=True))
 
 
@@ -157,5 +158,5 @@ def test_an_older_column_of_measurements_does_not_stand_in_for_the_lab_values(tr
 
 def test_replicates_that_differ_in_a_covariate_are_refused(trial):
     scans = with_columns(trial.take([0, *range(20)]), kind=["a", "b", "b"] * 7)
-    with pytest.raises(ll.LeaflightError, match="scans of 0 differ in the covariate 'kind'"):
+    with refused_as("covariate-differs", naming=["0", "'kind'"]):
         ll.fit(scans, "cab", method="plsr", covariates="kind")

@@ -8,6 +8,7 @@ import rasterio
 from matplotlib.image import imread
 from rasterio.control import GroundControlPoint
 from support.images import canopies
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.images.image import open_raster
@@ -78,8 +79,11 @@ def test_updated_model_with_a_covariate_on_other_bands_and_integers(scene, image
     path = image(stored, scale=1e-4, offset=-0.05)
     expected = predicted(model, stored * 1e-4 - 0.05, ll.Bands(scene.nm, 15), stage="late")
     assert_as_predicted(mapped(path, model, known={"Stage": "late"}), expected, model)
-    for known, cause in (({}, "also takes stage.*known="), ({"stage": "ripe"}, "no value of stage")):
-        with pytest.raises(ll.LeaflightError, match=cause):
+    for known, refusal in (
+        ({}, refused_as("missing-option", option="known", naming="stage")),
+        ({"stage": "ripe"}, refused_as("unknown-name", name="ripe")),
+    ):
+        with refusal:
             mapped(path, model, known=known)
 
 
@@ -125,26 +129,26 @@ def test_the_command_writes_a_map_that_explains_itself(scene, image, cli, tmp_pa
     scene.lai.save(tmp_path / "model.leaflight")
     line = "map", path, "--model", tmp_path / "model.leaflight", "-o", output
     result = cli(*line)
-    assert result.status == 0 and "soil 5.0%, shadow 5.0%" in result.err
+    assert result.status == 0 and "soil 5.0%, shadow 5.0%" in result.notices["mapped"].text
     with rasterio.open(output) as file, rasterio.open(path) as source:
         assert (file.crs, file.transform, file.shape) == (source.crs, source.transform, source.shape)
         assert file.descriptions == ("lai", "lai_low", "lai_high", "flag") and file.units[0] == "m²/m²"
         assert file.profile["tiled"] and file.compression.name == "deflate" and np.isnan(file.nodata)
         assert "2 = soil" in file.tags(4)["legend"]
     assert imread(tmp_path / "lai.png").std() > 0.1
-    assert "--overwrite" in cli(*line).err
+    assert cli(*line).code == "output-exists"
     (stale := tmp_path / "lai.tif.aux.xml").write_text("<PAMDataset/>")
     assert cli(*line, "--overwrite").status == 0 and not stale.exists()
-    assert "never replaced" in cli(*line[:-1], path, "--overwrite").err
-    assert "either --model" in cli("map", path, "-o", output).err
+    assert cli(*line[:-1], path, "--overwrite").error.fields["cause"] == "is-input"
+    assert cli("map", path, "-o", output).code == "model-unclear"
 
 
 def test_models_of_leaves_or_narrow_bands_are_refused(scene, image, mapped):
     leaf = ll.fit(scene.training, "cab", method="plsr", level="leaf", folds=2)
-    with pytest.raises(ll.LeaflightError, match="fitted to leaf spectra"):
+    with refused_as("wrong-level", choices=("leaf",)):
         mapped(image(scene.cube), leaf)
     broad = image(scene.cube[..., ::4], nm=scene.nm[::4])
-    with pytest.raises(ll.LeaflightError, match="bands_like="):
+    with refused_as("bands-too-broad", naming="bands_like="):
         mapped(broad, scene.lai)
 
 
@@ -178,7 +182,7 @@ for limit in (0, 300, size // 3, size - 2000, size - 1):
     try:
         ll.map(image, model, folder + "/map.tif")
     except ll.LeaflightError as error:
-        print("disk is probably full" in str(error), os.listdir(folder))
+        print(error.code, os.listdir(folder))
 """
 
 
@@ -192,14 +196,14 @@ def test_a_full_disk_leaves_nothing(scene, image, mapped, tmp_path):
     result = subprocess.run(
         [sys.executable, "-B", "-c", FULL_DISK, *arguments], capture_output=True, text=True
     )
-    assert result.stdout.splitlines() == ["True []"] * 5, result.stderr
+    assert result.stdout.splitlines() == ["disk-full []"] * 5, result.stderr
 
 
 def test_swiss_wheat_against_its_field_points(data, tmp_path):
     folder = data / "images" / "s2_wheat_swissfuturefarm"
     given = folder / "SRF_S2.tiff", None, tmp_path / "lai.tif"
     options = {"sensor": "sentinel2b", "plots": folder / "in-situ_glai.gpkg"}
-    with pytest.raises(ll.LeaflightError, match=r"several dates.*2022-05-19 \(12\)"):
+    with refused_as("date-unclear", naming="2022-05-19 (12)"):
         ll.map(*given, **options)
     done = ll.map(*given, image_date="2022-05-19", **options)
     assert round(done.shares["valid"], 2) == 0.15 and len(done.plots) == done.scores["n"] == 12
@@ -254,16 +258,16 @@ def test_any_kind_of_grid_is_kept(scene, image, tmp_path, place):
         assert [point.x for point in file.gcps[0]] == [point.x for point in source.gcps[0]]
 
 
-def test_a_badly_calibrated_image_gets_a_warning(scene, image, tmp_path):
+def test_a_badly_calibrated_image_gets_a_warning(scene, image, tmp_path, heard):
     done = ll.map(image(scene.cube * 1.5 + 0.03), scene.lai, tmp_path / "map.tif")
-    assert done.shares["out of domain"] > 0.9 and any("do not trust" in note for note in done.notes)
+    assert done.shares["out of domain"] > 0.9 and heard("out-of-domain", done.notes)
 
 
-def test_a_bare_field_is_written_flagged_and_warned_of(scene, image, tmp_path):
+def test_a_bare_field_is_written_flagged_and_warned_of(scene, image, tmp_path, heard):
     bare = scene.cube[:1] * np.linspace(0.9, 1.6, 20, dtype=np.float32)[:, None, None]
     done = ll.map(image(bare), scene.lai, tmp_path / "map.tif", scale="fraction")
     assert done.path.exists() and done.shares["soil"] == 1
-    assert any("flagged as soil or shadow" in note for note in done.notes)
+    assert heard("bare-field", done.notes)
 
 
 def test_a_map_in_any_thread_reports_progress_and_can_be_cancelled(scene, image, tmp_path):

@@ -45,7 +45,7 @@ def test_the_command_writes_the_table_the_scores_and_the_maps(cli, tmp_path):
         "report.html",
         "tables.xlsx",
     }
-    assert "already exists" in cli(*arguments).err
+    assert cli(*arguments).code == "output-exists"
 
 
 def test_a_heat_map_shows_r_at_its_wavelengths_and_leaves_gaps_empty():

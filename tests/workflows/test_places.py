@@ -6,6 +6,7 @@ import pytest
 from rasterio import Affine
 from rasterio.warp import transform
 from support.images import CRS, NM, NORTH, WEST, canopies
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -60,12 +61,13 @@ def test_a_mask_keeps_places_in_one_field(field, plots):
 
 
 def test_what_cannot_be_done(field, image, scene, cli):
-    with pytest.raises(ll.LeaflightError, match="Asked for 900 places"):
+    with refused_as("too-few-places", naming="900"):
         ll.suggest(field[0], 900, buffer=1)
-    assert "--where applies to plots" in cli("suggest", field[0], "--where", "lai>2").err
-    with pytest.raises(ll.LeaflightError, match="has no CRS"):
+    without_plots = cli("suggest", field[0], "--where", "lai>2")
+    assert without_plots.code == "missing-option" and "--where" in without_plots.err
+    with refused_as("crs-missing"):
         ll.suggest(image(scene.cube, crs=None))
-    with pytest.raises(ll.LeaflightError, match="applies to an image"):
+    with refused_as("conflicting-options", option="sensor"):
         ll.suggest(canopies(9, 0), 3, sensor="altum")
 
 

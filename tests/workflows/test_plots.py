@@ -8,6 +8,7 @@ from PIL import Image
 from rasterio import Affine
 from rasterio.warp import transform
 from support.images import CRS, NORTH, WEST
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.plots.polygons import read_features
@@ -34,8 +35,9 @@ def test_the_command_writes_plots_that_read_takes(scene, image, cli, tmp_path, s
     assert read.samples[["row", "column"]].to_numpy().tolist()[2:4] == [[1, 3], [2, 1]]
     np.testing.assert_allclose(read.values, means(scene.cube), rtol=1e-6)
     assert Image.open(output.with_suffix(".png")).width > 500
-    assert "four corners" in cli(*line[:2], *line[4:], "--overwrite").err
-    assert "already exists" in cli(*line).err
+    no_corners = cli(*line[:2], *line[4:], "--overwrite")
+    assert (no_corners.code, no_corners.error.option) == ("missing-option", "corners")
+    assert cli(*line).code == "output-exists"
     assert cli(*line, "--overwrite").status == 0
 
 
@@ -68,20 +70,20 @@ def test_corners_in_pixels_and_in_degrees(scene, image):
 
 
 @pytest.mark.parametrize(
-    ("corners", "options", "cause"),
+    ("corners", "options", "refusal"),
     [
-        (CORNERS[:, ::-1], GRID, "corners lie off the image. image.tif spans x from 500000 to 500024"),
-        (PIXELS, GRID, "corners_in='pixels'"),
-        (CORNERS + np.array([9, 0]), GRID, r"2 of the 6 plots \(3, 6\) lie off"),
-        (CORNERS, GRID | {"corners_in": "degrees"}, "longitude up to 180"),
-        (CORNERS, {"rows": 2}, "Give rows= and columns="),
-        (CORNERS, {"rows": 30, "columns": 30}, "smaller than a pixel"),
-        (CORNERS, {"rows": 10**6, "columns": 10**6}, "the limit is"),
-        (None, GRID, "four corners"),
+        (CORNERS[:, ::-1], GRID, refused_as("plots-off-image", naming=["image.tif", "500000", "500024"])),
+        (PIXELS, GRID, refused_as("plots-off-image", naming="corners_in='pixels'")),
+        (CORNERS + np.array([9, 0]), GRID, refused_as("plots-off-image", naming="(3, 6)")),
+        (CORNERS, GRID | {"corners_in": "degrees"}, refused_as("bad-corners", cause="not-degrees")),
+        (CORNERS, {"rows": 2}, refused_as("missing-option", option="columns")),
+        (CORNERS, {"rows": 30, "columns": 30}, refused_as("bad-corners", cause="too-small")),
+        (CORNERS, {"rows": 10**6, "columns": 10**6}, refused_as("over-limit", what="plots in a grid")),
+        (None, GRID, refused_as("missing-option", option="corners")),
     ],
 )
-def test_nothing_is_written_after_a_mistake(scene, image, tmp_path, corners, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_nothing_is_written_after_a_mistake(scene, image, tmp_path, corners, options, refusal):
+    with refusal:
         ll.plots(image(scene.cube), corners, tmp_path / "out" / "plots.gpkg", **options)
     assert not (tmp_path / "out").exists()
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pyarrow import parquet
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.physics.design import design_names
@@ -23,7 +24,7 @@ def test_a_streamed_table_reads_back_as_the_one_made_at_once(cli, tmp_path, monk
     monkeypatch.setattr("leaflight.workflows.simulate._VALUES_IN_A_CHUNK", 1)
     design, output = tmp_path / "design.toml", tmp_path / f"table.{suffix}"
     design.write_text(DESIGN)
-    assert "4,500 simulated" in cli("simulate", design, "-o", output).err
+    assert "4,500" in cli("simulate", design, "-o", output).notices["wrote"].text
     found, expected = ll.read(output), ll.simulate(design)
     np.testing.assert_allclose(found.values, expected.values, atol=1e-6)
     np.testing.assert_allclose(found.samples["lai"], expected.samples["lai"], rtol=1e-6)
@@ -32,17 +33,20 @@ def test_a_streamed_table_reads_back_as_the_one_made_at_once(cli, tmp_path, monk
 
 
 @pytest.mark.parametrize(
-    ("arguments", "name", "message"),
+    ("arguments", "refusal"),
     [
-        (["canopy", "--rows", "5000000"], "out.csv", "ends in .parquet"),
-        (["canopy", "--level", "leaf"], "out.csv", "design is for a canopy"),
-        (["canopi"], "out.csv", "Did you mean 'canopy'"),
-        (["canopy", "--scheduler", "unused"], "out.csv", "ends in .parquet"),
+        (["canopy", "--rows", "5000000"], refused_as("too-large", naming=".parquet")),
+        (["canopy", "--level", "leaf"], refused_as("wrong-level")),
+        (["canopi"], refused_as("unknown-name", nearest="canopy")),
+        (
+            ["canopy", "--scheduler", "unused"],
+            refused_as("conflicting-options", option="output", naming=".parquet"),
+        ),
     ],
 )
-def test_refusals_write_nothing(cli, tmp_path, arguments, name, message):
-    result = cli("simulate", *arguments, "-o", tmp_path / name)
-    assert result.status == 1 and message in result.err and not list(tmp_path.iterdir())
+def test_refusals_write_nothing(cli, tmp_path, arguments, refusal):
+    result = cli("simulate", *arguments, "-o", tmp_path / "out.csv")
+    assert result.status == 1 and refusal.matches(result.error) and not list(tmp_path.iterdir())
 
 
 def test_a_shown_design_runs_like_the_named_one(cli, tmp_path):
@@ -68,9 +72,9 @@ def test_python_does_what_the_command_does(cli, tmp_path):
     np.testing.assert_array_equal(
         written.values, ll.simulate("leaf", output="transmittance", **keywords).values
     )
-    with pytest.raises(ll.LeaflightError, match="overwrite"):
+    with refused_as("output-exists"):
         ll.simulate("leaf", output=tmp_path / "python.csv", **keywords)
-    with pytest.raises(ll.LeaflightError, match="rows= applies to a design"):
+    with refused_as("conflicting-options", option="rows"):
         ll.simulate({"lai": 2}, rows=3)
 
 

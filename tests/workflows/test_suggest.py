@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.workflows import sample_choice
@@ -34,9 +35,9 @@ def test_a_model_turns_the_choice_to_what_it_has_not_seen(leaves, method, tmp_pa
     model = ll.load(tmp_path / "m.leaflight")
     assert set(ll.suggest(leaves, 4, tmp_path / "m.leaflight")["kind"]) == {"pale"}
     assert set(ll.suggest(leaves, 25, model).index) == set(leaves.samples.index[45:])
-    with pytest.raises(ll.LeaflightError, match="only 25"):
+    with refused_as("too-few-samples", naming="25"):
         ll.suggest(leaves, 26, model)
-    with pytest.raises(ll.LeaflightError, match="model is for a leaf"):
+    with refused_as("wrong-level"):
         ll.suggest(leaves, 3, model, level="canopy")
 
 
@@ -53,9 +54,11 @@ def test_a_large_pool_is_thinned_by_the_seed(leaves, monkeypatch):
     assert first == again != other
 
 
-@pytest.mark.parametrize("n", [0, 2.5, 71, 10**6])
-def test_an_impossible_count_is_refused(leaves, n):
-    with pytest.raises(ll.LeaflightError, match=str(n)):
+@pytest.mark.parametrize(
+    ("n", "code"), [(0, "bad-count"), (2.5, "bad-count"), (71, "too-few-samples"), (10**6, "bad-count")]
+)
+def test_an_impossible_count_is_refused(leaves, n, code):
+    with refused_as(code, naming=str(n)):
         ll.suggest(leaves, n, level="leaf")
 
 

@@ -10,6 +10,7 @@ from rasterio import Affine
 from rasterio.warp import transform_geom
 from scipy import ndimage
 from support.images import CRS, NORTH, WEST
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.plots.polygons import projected, read_features
@@ -143,37 +144,37 @@ def test_zones_are_doubted_only_where_their_order_is(saved):
 
 
 @pytest.mark.parametrize(
-    ("values", "profile", "options", "cause"),
+    ("values", "profile", "options", "refusal"),
     [
-        (stripes(), {}, {"n": 3, "rates": "90,60"}, "2 rates for 3 zones"),
-        (stripes(), {}, {"rates": "90,-60,30"}, "0 or more"),
-        (stripes(), {}, {"n": 40}, "2 to 10 zones"),
-        (stripes(), {}, {"width": 400}, "400 m wide|Too few"),
-        (stripes(), {}, {"band": "cab"}, "no band 'cab'"),
-        (stripes(), {"crs": None}, {}, "has no CRS"),
-        (stripes(), {"flag": np.ones((30, 45))}, {}, "keep_flagged=True"),
-        (stripes() * np.nan, {}, {}, "has no value"),
-        (stripes(3, 3), {}, {}, "Too few"),
-        (np.ones((30, 45)), {}, {}, "one value"),
+        (stripes(), {}, {"n": 3, "rates": "90,60"}, refused_as("conflicting-options", option="rates")),
+        (stripes(), {}, {"rates": "90,-60,30"}, refused_as("bad-option", option="rates")),
+        (stripes(), {}, {"n": 40}, refused_as("bad-option", option="n")),
+        (stripes(), {}, {"width": 400}, refused_as("no-zones", option="n", naming="400 m")),
+        (stripes(), {}, {"band": "cab"}, refused_as("unknown-name", name="cab")),
+        (stripes(), {"crs": None}, {}, refused_as("crs-missing")),
+        (stripes(), {"flag": np.ones((30, 45))}, {}, refused_as("map-flagged", option="keep_flagged")),
+        (stripes() * np.nan, {}, {}, refused_as("no-valid-pixel")),
+        (stripes(3, 3), {}, {}, refused_as("field-too-small")),
+        (np.ones((30, 45)), {}, {}, refused_as("no-zones", option=None)),
     ],
 )
-def test_nothing_is_written_after_a_mistake(saved, tmp_path, values, profile, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_nothing_is_written_after_a_mistake(saved, tmp_path, values, profile, options, refusal):
+    with refusal:
         ll.zones(saved(values, **profile), output=tmp_path / "out" / "zones.shp", **options)
     assert not (tmp_path / "out").exists()
 
 
 def test_boundaries_that_do_not_fit(saved, plots, scene, image, tmp_path):
     path = saved(stripes())
-    for places, cause in (([(900, 0, 1200, 300)], "no values inside"), ([(50, 50)], "no polygon")):
-        with pytest.raises(ll.LeaflightError, match=cause):
+    for places, code in (([(900, 0, 1200, 300)], "boundary-off-map"), ([(50, 50)], "no-polygon")):
+        with refused_as(code, option="boundary"):
             ll.zones(path, boundary=plots(places))
     (tmp_path / "utm.json").write_text(shapely.to_geojson(shapely.box(WEST, NORTH - 99, WEST + 99, NORTH)))
-    with pytest.raises(ll.LeaflightError, match="states its true CRS"):
+    with refused_as("boundary-off-map", option="boundary"):
         ll.zones(path, boundary=tmp_path / "utm.json")
     made, said = codes(lambda: ll.zones(path, boundary=plots([(0, 100, 450, 400)])))
     assert "boundary-off-map" in said and made.table["area_ha"].sum() == pytest.approx(9, rel=0.002)
-    with pytest.raises(ll.LeaflightError, match="an image and not a map"):
+    with refused_as("band-unclear", option="band"):
         ll.zones(image(scene.cube))
 
 

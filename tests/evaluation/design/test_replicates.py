@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.layouts import NAMINGS, Layout, simulated
+from support.messages import mentions
 
 import leaflight as ll
 from leaflight.model.training_set import prepare
@@ -81,12 +82,11 @@ def test_columns_are_never_chained_and_the_user_overrules():
     assert len(set(groups_of(spectra, group="none"))) > 85
 
 
-def test_what_was_found_is_said():
-    notices = []
-    with ll.Run(on_notice=notices.append):
-        design = prepare(simulated(Layout(30, 3, "column", 0.1), 0)[0], "y", level="leaf").design
-    [found] = [notice for notice in notices if notice.code == "replicates-found"]
-    assert "'bag'" in found.text and "90 rows in 30 groups" in found.text and design.plot == "bag"
+def test_what_was_found_is_said(heard):
+    design = prepare(simulated(Layout(30, 3, "column", 0.1), 0)[0], "y", level="leaf").design
+    [found] = heard("replicates-found")
+    assert "'bag'" in found.text and mentions(found.text, "90") and found.fields["groups"] == 30
+    assert design.plot == "bag"
 
 
 def test_a_label_is_carried_down_even_from_a_row_without_a_lab_value():
@@ -106,7 +106,7 @@ def test_a_label_is_carried_down_even_from_a_row_without_a_lab_value():
     ("name", "target"),
     [("leaf/angers", "cab_ug_cm2"), ("leaf/ely_crops", "n_g_m2"), ("canopy/sparc_barrax_chris", "ccc_g_m2")],
 )
-def test_real_samples_gain_no_replicates(real, name, target):
+def test_real_samples_gain_no_replicates(real, name, target, heard):
     training = prepare(real(name), target)
-    assert not any("repeat scans" in note for note in training.notes)
+    assert not heard("replicates-found")
     assert np.bincount(training.data.groups).max() <= 10

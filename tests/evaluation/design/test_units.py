@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.layouts import Layout, simulated
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.model.training_set import prepare
@@ -19,9 +20,8 @@ def two_campaigns(factor):
 
 
 def question(spectra):
-    with pytest.raises(ll.LeaflightError, match="another unit") as error:
+    with refused_as("units-differ", option="units") as error:
         prepare(spectra, "y")
-    assert (error.value.code, error.value.option) == ("units-differ", "units")
     return error.value
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 from support.images import counts, field, pixels
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.images.image import open_raster
@@ -60,9 +61,9 @@ def test_wavelengths_in_names(scene, image, form):
 @pytest.mark.parametrize("names", [None, "{}", "Band {}"])
 def test_unknown_wavelengths_are_refused(scene, image, names):
     names = names and [names.format(number + 1) for number in range(len(scene.nm))]
-    with pytest.raises(ll.LeaflightError, match=r"sensor=.*wavelengths="):
+    with refused_as("bands-unknown", option="sensor", naming="wavelengths="):
         open_raster(path := image(scene.cube, nm=None, names=names))
-    with pytest.raises(ll.LeaflightError, match="resample="):
+    with refused_as("bands-unknown", option="resample"):
         bands_like(path)
 
 
@@ -85,7 +86,7 @@ def test_side_files(scene, image, tmp_path, text):
     ):
         assert (list(bands.centres), list(bands.widths)) == ([475, 560, 840], [30, 20, 40])
     np.testing.assert_array_equal(pixels(path, wavelengths=side), scene.cube[..., [4, 9, 28]])
-    with pytest.raises(ll.LeaflightError, match="3 wavelengths for the 36 layers"):
+    with refused_as("wavelengths-miscounted", naming=["3", "36"]):
         open_raster(image(scene.cube), wavelengths=side)
 
 
@@ -93,7 +94,7 @@ def test_side_files(scene, image, tmp_path, text):
 def test_a_list_whose_numbers_contradict_its_rows_is_refused(scene, image, tmp_path, header):
     (side := tmp_path / "bands.csv").write_text(f"{header}1,668\n3,717\n2,842\n")
     path = image(scene.cube[..., [16, 28, 20]], nm=None)
-    with pytest.raises(ll.LeaflightError, match="another order than its rows"):
+    with refused_as("band-order-unclear", naming="bands.csv"):
         open_raster(path, wavelengths=side)
     for bands in (bands_like(side), open_raster(path, wavelengths="668nm 842nm 717nm").bands):
         assert list(bands.centres) == [668, 717, 842]
@@ -155,7 +156,7 @@ def test_implausible_reflectance_is_refused(scene, image):
         image(counts(scene.cube), "offset.tif", scale=1e-4, offset=-0.1),
         image((scene.cube * 400).astype(np.uint8), "photo.tif"),
     ):
-        with pytest.raises(ll.LeaflightError, match="scale="):
+        with refused_as("scale-unclear", option="scale"):
             open_raster(path)
 
 
@@ -192,13 +193,14 @@ def test_a_cut_off_image_is_refused(scene, image, name, profile, kept):
     path = image(scene.cube, name, None, **profile)
     content = path.read_bytes()
     path.write_bytes(content[: int(len(content) * kept)])
-    with pytest.raises(ll.LeaflightError, match=r"cut off|Cannot open"):
+    with pytest.raises(ll.LeaflightError) as refusal:
         pixels(path, wavelengths=scene.nm)
+    assert refusal.value.code in ("file-damaged", "file-unreadable")
 
 
 def test_an_image_with_no_valid_pixel_or_only_a_few(scene, image):
     cube = np.full((300, 24, len(scene.nm)), np.nan, np.float32)
-    with pytest.raises(ll.LeaflightError, match="no valid pixel"):
+    with refused_as("no-valid-pixel"):
         open_raster(image(cube))
     cube[123, :3] = scene.cube[5, :3]
     np.testing.assert_array_equal(pixels(image(cube)), cube)
@@ -206,7 +208,7 @@ def test_an_image_with_no_valid_pixel_or_only_a_few(scene, image):
 
 def test_an_unusual_scale_is_not_taken_for_a_dark_scene(scene, image, mapped):
     path = image((scene.cube * 1500).round().astype("uint16"))
-    with pytest.raises(ll.LeaflightError, match=r"too dark.*scale="):
+    with refused_as("scale-unclear", option="scale", choices=()):
         mapped(path, scene.lai)
     assert not (mapped(path, scene.lai, scale=1500)[3, 2:] >= 4).any()
 

@@ -1,6 +1,7 @@
 """Images that come as several files: folders, lists, patterns and satellite products."""
 
 import pickle
+import re
 import shutil
 import tarfile
 
@@ -10,6 +11,7 @@ import rasterio
 import rasterio.shutil
 from rasterio.windows import Window
 from support.images import NORTH, WEST, counts, field, pixels
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.images.image import open_raster
@@ -70,7 +72,7 @@ def test_band_files_are_matched_by_tag(image, tmp_path):
     np.testing.assert_array_equal(pixels(tmp_path / "tagged"), cube)
 
 
-def test_other_files_of_a_flight_are_passed_over(flight, image, tmp_path):
+def test_other_files_of_a_flight_are_passed_over(flight, image, tmp_path, heard):
     cube, notes = field("altum"), []
     flight(cube, PIX4D)
     flight(cube[:6], PIX4D, "flight/tiles")
@@ -79,15 +81,15 @@ def test_other_files_of_a_flight_are_passed_over(flight, image, tmp_path):
     (tmp_path / "flight" / "dsm.tfw").write_text("1\n0\n0\n-1\n0\n0")
     for given in (tmp_path / "flight", sorted((tmp_path / "flight").glob("*.*"))):
         np.testing.assert_array_equal(pixels(given, sensor="altum", notes=notes), cube)
-    assert "Passed over dsm.tif" in notes[0]
+    assert "dsm.tif" in heard("files-passed-over", notes)[0].text
     assert bands_like(tmp_path / "flight", "altum").sensor == "altum"
 
 
-def test_a_table_that_was_named_beside_an_image_is_not_dropped_silently(image, tmp_path):
+def test_a_table_that_was_named_beside_an_image_is_not_dropped_silently(image, tmp_path, heard):
     (table := tmp_path / "scans.csv").write_text("id,550,800\na,0.1,0.4\n")
     notes = []
     assert len(find_images([image(field("altum"), nm=None), table], notes)) == 1
-    assert notes == ["Passed over scans.csv: a table cannot be read together with an image."]
+    assert notes == [notice.text for notice in heard("table-among-images")] and "scans.csv" in notes[0]
 
 
 def test_each_files_own_nodata_counts(flight, tmp_path):
@@ -114,12 +116,12 @@ def test_grids_that_differ_are_refused(flight, tmp_path, rows, profile):
     cube = field("altum")
     flight(cube, PIX4D)
     flight(cube[:rows], PIX4D[:1], **profile)
-    with pytest.raises(ll.LeaflightError, match=r"different grids.*blue\.tif"):
+    with refused_as("grids-differ", naming=PIX4D[0]):
         open_raster(tmp_path / "flight", "altum")
 
 
 def test_files_without_a_bands_name_are_not_taken_in_sort_order(flight):
-    with pytest.raises(ll.LeaflightError, match="Cannot tell which band"):
+    with refused_as("band-files-unnamed"):
         open_raster(flight(field("altum"), [f"{letter}.tif" for letter in "vwxyz"]), "altum")
 
 
@@ -130,9 +132,9 @@ def test_a_season_of_flights(flight, plots, tmp_path):
     read = ll.read(tmp_path / "season", plots=plots([(0, 0, 12, 12)], plot=["A"]), sensor="altum")
     assert read.samples["date"].astype(str).tolist() == list(cubes)
     np.testing.assert_allclose(read.values, [cube.mean(axis=(0, 1)) for cube in cubes.values()], rtol=1e-5)
-    with pytest.raises(ll.LeaflightError, match="Found 2 images"):
+    with refused_as("several-images", naming=list(cubes)):
         open_raster(tmp_path / "season", "altum")
-    with pytest.raises(ll.LeaflightError, match="plot by plot"):
+    with refused_as("plots-missing", option="plots"):
         ll.read(tmp_path / "season")
 
 
@@ -206,10 +208,10 @@ def test_a_sentinel_2c_product_with_the_edge_of_a_swath(image, tmp_path):
 def test_a_product_that_is_incomplete_or_of_level_1_is_refused(image, tmp_path):
     root, _ = sentinel_product(image, tmp_path, field("sentinel2b", SENTINEL), 0)
     next(root.rglob("*B11*.jp2")).unlink()
-    with pytest.raises(ll.LeaflightError, match="lacks B11"):
+    with refused_as("product-incomplete", naming="B11"):
         find_images(root)
     (root / "MTD_MSIL2A.xml").rename(root / "MTD_MSIL1C.xml")
-    with pytest.raises(ll.LeaflightError, match="Level-1C"):
+    with refused_as("not-surface-reflectance", naming="Level-1C"):
         find_images(root)
 
 
@@ -237,7 +239,7 @@ def test_band_files_of_fractions_and_of_whole_numbers_are_refused(flight, tmp_pa
     cube = field("altum")
     flight(cube, PIX4D[:3])
     flight(counts(cube[..., 3:], 10_000), PIX4D[3:])
-    with pytest.raises(ll.LeaflightError, match="different scales"):
+    with refused_as("scale-unclear", option=None):
         open_raster(tmp_path / "flight", sensor="altum")
 
 
@@ -245,13 +247,13 @@ def test_landsat_7_is_not_taken_for_landsat_8(flight):
     cube = field("landsat8", ["B2", "B3", "B4", "B5", "B6", "B7"])
     files = [f"{LANDSAT.replace('LC09', 'LE07')}_SR_B{band}.TIF" for band in (1, 2, 3, 4, 5, 7)]
     paths = flight(counts(cube + 0.2, 1 / 2.75e-5), files)
-    with pytest.raises(ll.LeaflightError, match="Landsat 4, 5 or 7") as refusal:
+    with refused_as("bands-unknown", option="wavelengths") as refusal:
         open_raster(paths, sensor="landsat8")
-    listed = str(refusal.value).split("'")[-2]
+    listed = re.search("wavelengths='(.+?)'", str(refusal.value))[1]
     np.testing.assert_allclose(pixels(paths, wavelengths=listed), cube, atol=2e-5)
 
 
 def test_band_files_named_as_level_1c_are_refused(flight):
     paths = flight(field("sentinel2a", SENTINEL), [f"Sentinel-2_L1C_{band}_(Raw).tiff" for band in SENTINEL])
-    with pytest.raises(ll.LeaflightError, match="not corrected for the atmosphere"):
+    with refused_as("not-surface-reflectance"):
         open_raster(paths)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight._utils import cluster, parallel
@@ -90,14 +91,14 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(
 def test_no_workers_no_scheduler_and_no_dask(scheduler, monkeypatch):
     monkeypatch.setattr(cluster, "WORKERS_S", 0.1)
     monkeypatch.setattr(cluster, "CONNECT_S", 0.5)
-    with pytest.raises(ll.LeaflightError, match="no workers"):
+    with refused_as("no-workers"):
         list(parallel.map_blocks(abs, [1], scheduler.scheduler_address))
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(ll.LeaflightError, match="No Dask scheduler answers"):
+        with refused_as("no-scheduler"):
             list(parallel.map_blocks(abs, [1], f"tcp://127.0.0.1:{deaf.getsockname()[1]}"))
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ll.LeaflightError, match=r"\.\[cluster\]"):
+    with refused_as("missing-library", option="scheduler", naming=".[cluster]"):
         list(parallel.map_blocks(abs, [1], scheduler.scheduler_address))
 
 

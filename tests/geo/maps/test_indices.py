@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import rasterio
 from support.images import counts
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -21,7 +22,7 @@ def test_indices_and_formulas_equal_their_equations(cube, image, cli, tmp_path):
     path, output = image(stored, nm=NM, scale=1e-4, offset=-0.1), tmp_path / "m.tif"
     asked = "-i", "ndvi", "--index", "NDRE, max(NIR, 0.3) / RED", "--formula", "mine=DVI*2"
     result = cli("map", "--verbose", path, *asked, "-o", output)
-    assert result.status == 0 and "For NDRE, the sensor's own colours" in result.err
+    assert result.status == 0 and "NDRE" in result.notices["index-bands"].text
     _, _, red, edge, nir = np.moveaxis(stored * 1e-4 - 0.1, 2, 0)
     expected = np.array(
         [(nir - red) / (nir + red), (nir - edge) / (nir + edge), np.maximum(nir, 0.3) / red, 2 * (nir - red)]
@@ -82,19 +83,19 @@ def test_one_pass_gives_what_a_pass_for_each_gives(scene, image, plots, mapped, 
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"),
+    ("options", "refusal"),
     [
-        ({"index": "NDVY"}, "Did you mean 'NDVI'"),
-        ({"index": "NDVI,WI"}, r"cannot give WI \(needs .*They give NDVI"),
-        ({"index": " "}, "Name an index"),
-        ({"index": "NIR/"}, "Cannot read the formula"),
-        ({"formula": ["a=NIR/RED", "a=RED/NIR"]}, "Two formulas are called a"),
-        ({"formula": "flag=NIR/RED"}, "Two layers would be called flag"),
-        ({"index": "NDVI", "crop": "wheat"}, "not to an index"),
+        ({"index": "NDVY"}, refused_as("unknown-name", nearest="NDVI")),
+        ({"index": "NDVI,WI"}, refused_as("index-unavailable", naming=["WI", "NDVI"])),
+        ({"index": " "}, refused_as("no-index")),
+        ({"index": "NIR/"}, refused_as("bad-formula")),
+        ({"formula": ["a=NIR/RED", "a=RED/NIR"]}, refused_as("name-taken", option="index")),
+        ({"formula": "flag=NIR/RED"}, refused_as("conflicting-options", option=None, naming="flag")),
+        ({"index": "NDVI", "crop": "wheat"}, refused_as("conflicting-options", option="crop")),
     ],
 )
-def test_mistakes_with_indices(cube, image, tmp_path, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_mistakes_with_indices(cube, image, tmp_path, options, refusal):
+    with refusal:
         ll.map(image(cube, nm=NM), None, tmp_path / "m.tif", **options)
     assert not list(tmp_path.glob("m*"))
 
@@ -145,5 +146,5 @@ def test_named_colours_need_no_sensor_but_wavelengths_do(cube, image, mapped, fi
     path = image(cube[..., first:], nm=None, names=["Blue", "Green", "Red", "Red edge", "NIR"][first:])
     edge, nir = cube[..., 3], cube[..., 4]
     np.testing.assert_allclose(mapped(path, None, index="NDRE")[0], (nir - edge) / (nir + edge), atol=1e-6)
-    with pytest.raises(ll.LeaflightError, match=r"wavelengths of .* are not known"):
+    with refused_as("bands-unknown", option="sensor"):
         mapped(path, None, index="R842/R717")

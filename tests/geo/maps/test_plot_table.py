@@ -6,6 +6,7 @@ import pyogrio
 import pytest
 import rasterio
 import shapely
+from support.messages import mentions, refused_as
 
 import leaflight as ll
 from leaflight.geo.plots.footprints import Footprints
@@ -132,8 +133,9 @@ def test_an_image_and_a_lab_sheet_are_enough(scene, image, plots, cli, tmp_path)
     ]
     pd.concat(days).iloc[::-1].to_csv(tmp_path / "lab.csv", index=False)
     given = image(scene.cube), "--plots", plots(boxes, plot=names), "--traits", tmp_path / "lab.csv"
-    assert "--image-date" in cli("read", *given).err
-    assert "--plots" in cli("read", given[0]).err
+    undated = cli("read", *given)
+    assert undated.code == "image-date-missing" and "--image-date" in undated.err
+    assert cli("read", given[0]).code == "plots-missing"
     spectra = ll.read(image(scene.cube, "flight_20250514.tif"), given[4], plots=given[2])
     np.testing.assert_allclose(spectra.samples["lai"], lai)
     model = ll.fit(spectra, "lai", method="plsr", level="canopy", folds=3)
@@ -143,9 +145,9 @@ def test_an_image_and_a_lab_sheet_are_enough(scene, image, plots, cli, tmp_path)
     field = dataclasses.replace(field, tested_bands=())
     field.save(tmp_path / "field.leaflight")
     line = "--model", tmp_path / "field.leaflight", "-o", tmp_path / "m.tif", "--overwrite"
-    assert "Caution" in cli("map", *given[:3], *line).err
+    assert cli("map", *given[:3], *line).notices["intervals-untested"].weight == "changes the answer"
     assert not pd.read_csv(tmp_path / "m_plots.csv")["interval_tested"].any()
-    assert "On 30 lab values" in cli("map", *given, *line, "--image-date", "2025-05-14").err
+    assert mentions(cli("map", *given, *line, "--image-date", "2025-05-14").notices["scores"].text, "30")
     table, scores = pd.read_csv(tmp_path / "m_plots.csv"), pd.read_csv(tmp_path / "m_scores.csv")
     assert table["interval_tested"].all()
     sheet = (tmp_path / "m.html").read_text("utf-8")
@@ -158,7 +160,7 @@ def test_an_image_and_a_lab_sheet_are_enough(scene, image, plots, cli, tmp_path)
 def test_features_and_images_of_several_dates(scene, image, plots):
     path = plots([(3, 7)] * 2 + [(9, 9)] * 2, name="points.json", id=[1, 1, 2, 2], lai=[1, 2, 3, 4],
                  date=["2025-05-14", "2025-06-02"] * 2)  # fmt: skip
-    with pytest.raises(ll.LeaflightError, match=r"2025-05-14 \(2\), 2025-06-02 \(2\)"):
+    with refused_as("date-unclear", option="image_date", naming=["2025-05-14 (2)", "2025-06-02 (2)"]):
         ll.read(image(scene.cube), plots=path)
     for choice in ({"where": "date=2025-06-02"}, {"image_date": "2025-06-04", "tolerance": 2}):
         assert ll.read(image(scene.cube), plots=path, **choice).samples["lai"].to_dict() == {"1": 2, "2": 4}
@@ -167,19 +169,23 @@ def test_features_and_images_of_several_dates(scene, image, plots):
 
 
 @pytest.mark.parametrize(
-    ("places", "options", "cause"),
+    ("places", "options", "refusal"),
     [
-        (BOXES[3:], {}, "None of the 1 features"),
-        (BOXES[:2], {"buffer": 9}, "buffer=9.* leaves"),
-        (BOXES[:2], {"date": "2025-05-14"}, "2025-05-14"),
-        (BOXES[:2], {"plot_id": "plt"}, "Did you mean 'plot'"),
-        (BOXES[:2], {"layer": "roads"}, "Choose one with layer="),
-        (BOXES[:2], {"mask": "none.tif"}, "no file"),
-        (BOXES[:2], {"traits": pd.DataFrame({"id": [1, 2], "n": [3, 4]})}, "target="),
+        (BOXES[3:], {}, refused_as("plots-off-image")),
+        (BOXES[:2], {"buffer": 9}, refused_as("plots-off-image", naming="buffer=9")),
+        (BOXES[:2], {"date": "2025-05-14"}, refused_as("unknown-name", naming="2025-05-14")),
+        (BOXES[:2], {"plot_id": "plt"}, refused_as("unknown-name", nearest="plot")),
+        (BOXES[:2], {"layer": "roads"}, refused_as("layer-unclear", option="layer")),
+        (BOXES[:2], {"mask": "none.tif"}, refused_as("no-such-file", naming="none.tif")),
+        (
+            BOXES[:2],
+            {"traits": pd.DataFrame({"id": [1, 2], "n": [3, 4]})},
+            refused_as("no-lab-values", option="target"),
+        ),
     ],
 )
-def test_mistakes_with_plots(scene, plots, tabulate, tmp_path, places, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_mistakes_with_plots(scene, plots, tabulate, tmp_path, places, options, refusal):
+    with refusal:
         tabulate(scene.lai, plots(places, plot=["A", "A"]), **options)
     assert not list(tmp_path.glob("m*"))
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import rasterio
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.maps import reference
@@ -56,26 +57,26 @@ def test_a_percentile_is_of_the_plots_or_of_a_sample(sufficiency, monkeypatch):
 
 
 def test_a_plot_with_the_number_of_a_percentile_can_be_named(sufficiency):
-    with pytest.raises(ll.LeaflightError, match=r"id=95.*95%"):
+    with refused_as("bad-reference", cause="plot-or-percentile", naming=["id=95", "95%"]):
         sufficiency("95")
     assert sufficiency("id=95")[0].plots["SR_sufficiency"]["95"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
-    ("given", "options", "cause"),
+    ("given", "options", "refusal"),
     [
-        ("A2", {}, "no plot 'A2'"),
-        ("", {}, "names no plot"),
-        ("A1", {"with_plots": False}, "give the plots with plots="),
-        ("nitrogen=300", {}, "No plot has nitrogen=300"),
-        ("off", {}, "no usable pixel"),
-        ("120%", {}, "between 1 and 100"),
-        ("strip.gpkg", {}, "no file"),
-        ("A1", {"index": "RED-NIR"}, "needs one above zero"),
+        ("A2", {}, refused_as("unknown-name", option="reference", name="A2")),
+        ("", {}, refused_as("bad-reference", cause="empty")),
+        ("A1", {"with_plots": False}, refused_as("bad-reference", cause="plots-missing")),
+        ("nitrogen=300", {}, refused_as("bad-reference", cause="condition-unmet", naming="nitrogen=300")),
+        ("off", {}, refused_as("bad-reference", cause="no-usable-pixel")),
+        ("120%", {}, refused_as("bad-reference", cause="bad-percentile")),
+        ("strip.gpkg", {}, refused_as("no-such-file", naming="strip.gpkg")),
+        ("A1", {"index": "RED-NIR"}, refused_as("bad-reference", cause="not-above-zero")),
     ],
 )
-def test_mistakes_with_the_reference(sufficiency, tmp_path, given, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_mistakes_with_the_reference(sufficiency, tmp_path, given, options, refusal):
+    with refusal:
         sufficiency(given, **options)
     assert not list(tmp_path.glob("m*"))
 

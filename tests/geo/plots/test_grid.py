@@ -5,8 +5,8 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from support.messages import refused_as
 
-import leaflight as ll
 from leaflight.geo.options import GridOptions, ZoneOptions
 from leaflight.geo.plots.grid import numbered, plot_grid
 
@@ -44,19 +44,19 @@ def test_serpentine_numbers(corner, expected):
 
 
 @pytest.mark.parametrize(
-    ("corners", "options", "cause"),
+    ("corners", "options", "refusal"),
     [
-        (BOX[::-1], {}, "anticlockwise"),
-        (BOX[[0, 1, 3, 2]], {}, "cross"),
-        (BOX[[0, 1, 1, 3]], {}, "the same"),
-        (BOX[[0, 0, 0, 0]], {}, "the same"),
-        ([(0, 20), (32, 20), (5, 15), (0, 0)], {}, "between the other three"),
-        (BOX, {"margin": 5}, "leaves nothing"),
-        (BOX, {"row_alley": 20}, "no room"),
+        (BOX[::-1], {}, refused_as("bad-corners", cause="anticlockwise")),
+        (BOX[[0, 1, 3, 2]], {}, refused_as("bad-corners", cause="crossed")),
+        (BOX[[0, 1, 1, 3]], {}, refused_as("bad-corners", cause="in-line")),
+        (BOX[[0, 0, 0, 0]], {}, refused_as("bad-corners", cause="in-line")),
+        ([(0, 20), (32, 20), (5, 15), (0, 0)], {}, refused_as("bad-corners", cause="dented")),
+        (BOX, {"margin": 5}, refused_as("bad-option", option="margin")),
+        (BOX, {"row_alley": 20}, refused_as("bad-option", option="row_alley")),
     ],
 )
-def test_impossible_grids(corners, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_impossible_grids(corners, options, refusal):
+    with refusal:
         plot_grid(corners, numbered(2, 3), **options)
 
 
@@ -78,7 +78,7 @@ def test_corners_as_people_type_them(typed):
     "typed", ["0,2 3,2 3,1", "0,2 3,2 3,1 a,b", "0,2 3,2 3,1 nan,1", "1,2 3,4 5,6 7,8 9,1", 7]
 )
 def test_corners_that_are_not_four_pairs(typed):
-    with pytest.raises(ll.LeaflightError, match="four corners"):
+    with refused_as("bad-corners", option="corners"):
         GridOptions(corners=typed)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.options import GridOptions
@@ -103,28 +104,27 @@ def test_cells_that_are_no_plots(names):
 
 def test_an_empty_row_is_asked_about(names):
     text = "101,102,103\n,,\n203,202,201"
-    with pytest.raises(ll.LeaflightError, match="empty rows") as raised:
+    with refused_as("layout-gaps", option="rows", choices=(3, 2)):
         names(text)
-    assert (raised.value.option, raised.value.choices) == ("rows", (3, 2))
     assert names(text, rows=2) == GRID
     assert names(text, rows=3) == [GRID[0], [""] * 3, GRID[1]]
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "cause"),
+    ("text", "options", "refusal"),
     [
-        ("1,2,3\n4,5\n7,8,9", {}, "row 2 has 2 cells"),
-        ("1,2,3\n4,5,6\n7", {}, "row 3 has 1 cells"),
-        ("1,2\n3,4,5\n6,7", {}, "row 2 has 3 cells"),
-        ("1,2,3\n4,5,6", {"rows": 3, "columns": 2}, "has 2 rows and 3 columns"),
-        ("1,2,3\n4,5,3", {}, "repeats 3"),
-        ("plot,row,column\n101,1,1\n201,1,1", {}, "the same row and column"),
-        ("", {}, "names no plot"),
-        ("1,2", {"serpentine": True}, "names the plots itself"),
+        ("1,2,3\n4,5\n7,8,9", {}, refused_as("layout-shape", cause="ragged", row=2, cells=2)),
+        ("1,2,3\n4,5,6\n7", {}, refused_as("layout-shape", cause="ragged", row=3, cells=1)),
+        ("1,2\n3,4,5\n6,7", {}, refused_as("layout-shape", cause="ragged", row=2, cells=3)),
+        ("1,2,3\n4,5,6", {"rows": 3, "columns": 2}, refused_as("layout-shape", cause="other-size")),
+        ("1,2,3\n4,5,3", {}, refused_as("plot-ids-repeat", choices=("3",))),
+        ("plot,row,column\n101,1,1\n201,1,1", {}, refused_as("layout-shape", naming=["101", "201"])),
+        ("", {}, refused_as("layout-shape", cause="empty")),
+        ("1,2", {"serpentine": True}, refused_as("conflicting-options", option="serpentine")),
     ],
 )
-def test_layouts_that_are_refused(names, text, options, cause):
-    with pytest.raises(ll.LeaflightError, match=cause):
+def test_layouts_that_are_refused(names, text, options, refusal):
+    with refusal:
         names(text, **options)
 
 
@@ -135,7 +135,7 @@ def test_workbooks_and_arrays(tmp_path):
     for row in [["Field plan"], [], *([None, *row] for row in numbers.tolist())]:
         sheet.append(row)
     book.save(tmp_path / "plan.xlsx")
-    with pytest.raises(ll.LeaflightError, match="Choose the layout"):
+    with refused_as("sheet-unclear", option="sheet"):
         plot_names(GridOptions(layout=tmp_path / "plan.xlsx"))
     assert plot_names(GridOptions(layout=tmp_path / "plan.xlsx", sheet="map")).tolist() == GRID
     for layout in (numbers, pd.DataFrame(numbers * 1.0), GRID):
@@ -144,6 +144,6 @@ def test_workbooks_and_arrays(tmp_path):
 
 def test_one_word_above_a_grid_of_words_is_asked_about(names):
     text = "Layout,,\nArina,Forel,Levis\nRunal,Siala,Zinal"
-    with pytest.raises(ll.LeaflightError, match="only 'Layout' in its first row"):
+    with refused_as("layout-shape", option="rows", naming="'Layout'"):
         names(text)
     assert names(text, rows=3)[0] == ["Layout", "", ""]

@@ -8,6 +8,7 @@ import pytest
 import shapely
 from rasterio.warp import transform
 from support.images import CRS, NORTH, WEST
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.geo.plots.degrees import parse_degrees
@@ -42,7 +43,7 @@ def test_a_wrong_crs_is_overruled(scene, image, tmp_path, stated):
     assert refused.value.option == "plots_crs"
     for true in (CRS, "32632", "image"):
         assert ll.read(path, plots=plots, plots_crs=true).samples["n_pixels"].tolist() == [16]
-    with pytest.raises(ll.LeaflightError, match="is no CRS"):
+    with refused_as("bad-option", option="plots_crs", naming="'utm'"):
         ll.read(path, plots=plots, plots_crs="utm")
 
 
@@ -53,7 +54,7 @@ def test_several_files_of_plots(scene, image, plots):
     )
     read = ll.read(image(scene.cube), plots=[north, south])
     assert read.samples["n_pixels"].to_dict() == {"A": 16, "B": 4}
-    with pytest.raises(ll.LeaflightError, match="A more than once"):
+    with refused_as("plot-ids-repeat", naming="A"):
         ll.read(image(scene.cube), plots=[north, plots([(0, 8, 4, 9)], "again.geojson", plot=["A"])])
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from rasterio import Affine
 from support.images import NM, NORTH, WEST, canopies
+from support.messages import mentions
 
 import leaflight as ll
 
@@ -44,12 +45,12 @@ def season(image, plots):
         (["a.tif", "b.tif", "c.tif"], [DAYS[0], None, DAYS[2]], {"image_date": DAYS[1]}),
     ],
 )
-def test_a_row_for_each_plot_and_date(season, names, tags, options):
+def test_a_row_for_each_plot_and_date(season, names, tags, options, heard):
     paths, plots = season(names, tags=tags, date=["2024-10-15"] * 12)
     read = ll.read(paths, plots=plots, **options)
     assert list(read.samples.index) == NAMES * 3 and list(read.samples["date"]) == list(np.repeat(DAYS, 12))
     np.testing.assert_allclose(read.values, season.crop.values[:, BANDS], rtol=1e-6)
-    assert len(ll.clean(read)) == 36 and not [note for note in read.notes if "soil" in note]
+    assert len(ll.clean(read)) == 36 and not heard("flight-soil-differs")
 
 
 @pytest.mark.parametrize(
@@ -78,14 +79,15 @@ def test_images_of_different_plots_need_no_date_each(scene, image, plots, option
     assert list(read.samples.index[read.usable]) == ["W", "E"]
 
 
-@pytest.mark.parametrize(("gain", "word"), [(1.5, "brighter"), (0.5, "darker")])
+@pytest.mark.parametrize("gain", [1.5, 0.5])
 @pytest.mark.parametrize(
     "soil", [0.1 + NM / 8000, np.where(NM > 750, 0.18, 0.08)], ids=["NDVI 0.06", "NDVI 0.38"]
 )
-def test_a_flight_with_odd_soil_is_pointed_out(season, gain, word, soil):
+def test_a_flight_with_odd_soil_is_pointed_out(season, gain, soil, heard):
     paths, plots = season([f"{day}.tif" for day in DAYS], gains=(gain, 0.95, 1.05), soil=soil)
-    [note] = [note for note in ll.read(paths, plots=plots).notes if "soil" in note]
-    assert note.startswith(f"The soil in 2025-05-03.tif (2025-05-03) reads far {word}")
+    [notice] = heard("flight-soil-differs", ll.read(paths, plots=plots).notes)
+    assert notice.fields["image"] == "2025-05-03.tif" and "2025-05-03.tif" in notice.text
+    assert notice.fields["ratio"] == pytest.approx(gain, rel=0.1)
 
 
 def test_every_command_takes_a_season(season, cli, tmp_path):
@@ -117,13 +119,12 @@ def test_a_lab_sheet_may_call_its_plots_anything(season, heading):
     assert ll.read(paths, lab[::-1], plots=plots).samples["n"].tolist() == lab["n"].tolist()
 
 
-def test_lab_rows_of_other_flights_are_summed_up(season):
+def test_lab_rows_of_other_flights_are_summed_up(season, heard):
     paths, plots = season([f"{DAYS[0]}.tif"])
     lab = pd.DataFrame({"plot": NAMES * 3, "date": np.repeat(DAYS, 12), "n": np.arange(36) / 10})
-    assert (
-        f"No scan for 24 lab rows: all those of {DAYS[1]}, {DAYS[2]}."
-        in ll.read(paths, lab, plots=plots).notes
-    )
+    [unmatched] = heard("lab-rows-unmatched", ll.read(paths, lab, plots=plots).notes)
+    assert mentions(unmatched.text, "24") and f"{DAYS[1]}, {DAYS[2]}" in unmatched.text
+    assert NAMES[0] not in unmatched.text
 
 
 def test_an_estimate_takes_the_plots_of_an_image_for_canopies(season):

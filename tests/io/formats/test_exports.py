@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
+from support.messages import refused_as
 from support.scan_files import NM, leaf
 
 import leaflight as ll
@@ -34,12 +35,15 @@ def test_avantes_reflectance_is_the_one_scan(save, mark):
 def test_other_avantes_modes_are_asked_about_or_refused(save):
     old = save("old.ttt", avantes(Dark=DARK, Ref=WHITE, Sample=SAMPLE, Transmittance=100 * leaf()))
     scope = save("scope.txt", avantes(Sample=SAMPLE, Dark=DARK, Reference=WHITE, Scope=np.nan))
-    for path, reason in ((old, "holds transmittance"), (scope, "holds the counts")):
-        with pytest.raises(ll.LeaflightError, match=reason):
+    for path, refusal in (
+        (old, refused_as("not-reflectance", holds="transmittance")),
+        (scope, refused_as("quantity-unclear")),
+    ):
+        with refusal:
             ll.read(path)
         np.testing.assert_allclose(ll.read(path, quantity="reflectance").values, [leaf()])
     bare = save("bare.txt", avantes(Sample=SAMPLE, Dark=DARK, Reference=0 * WHITE))
-    with pytest.raises(ll.LeaflightError, match="no white reference"):
+    with refused_as("not-reflectance", holds="counts"):
         ll.read(bare, quantity="reflectance")
 
 
@@ -47,7 +51,7 @@ def test_avantes_divisions_by_zero_are_blank_and_a_series_is_named(save):
     text = avantes(Sample=SAMPLE, Dark=DARK, Reference=WHITE, Reflectance=np.r_[-7, 100 * leaf()[1:]])
     spectra = ll.read(save("leaf.txt", text.replace("-7.0", "-1.#IND")))
     np.testing.assert_allclose(spectra.values[0, -20:], leaf()[-20:])
-    with pytest.raises(ll.LeaflightError, match="series of scans"):
+    with refused_as("series-of-scans"):
         ll.read(save("series.txt", avantes(Dark=DARK, Reference=WHITE, Samples=SAMPLE)))
 
 
@@ -78,7 +82,7 @@ def test_cid_reflectance_rows_with_their_tags_and_times(save):
     np.testing.assert_allclose(spectra.values[1], leaf(spectra.wavelengths, 0.5), atol=1e-6)
     assert spectra.samples["time"].iloc[0] == pd.Timestamp("2022-03-11 17:10:21")
     assert set(spectra.samples["date"]) == {"2022-03-11"}
-    with pytest.raises(ll.LeaflightError, match="holds transmittance"):
+    with refused_as("not-reflectance", naming="transmittance"):
         ll.read(save("Measurements.csv", cid(("Transmittance", "a", 0.4))))
 
 
@@ -105,7 +109,7 @@ def test_jcamp_sample_dark_and_reference_are_one_scan(save, mark):
         return save("leaf.jdx", f"##TITLE= leaf\n##DATA TYPE= LINK\n##BLOCKS= 3\n{blocks}##END=\n")
 
     np.testing.assert_allclose(ll.read(linked("")).values, [leaf()])
-    with pytest.raises(ll.LeaflightError, match="holds transmittance"):
+    with refused_as("not-reflectance", holds="transmittance"):
         ll.read(linked("Transmission (%)"))
 
 
@@ -125,7 +129,7 @@ def test_jcamp_ordinates_in_each_compression(save, table):
     spectra = ll.read(save("a.dx", text))
     np.testing.assert_allclose(100 * spectra.values[0], [10, 20, 30, 30, 30, 25, 20, 15, -5])
     np.testing.assert_allclose(spectra.wavelengths, 1e7 / np.linspace(10000, 6000, 9), atol=1e-3)
-    with pytest.raises(ll.LeaflightError, match="cut off"):
+    with refused_as("file-damaged"):
         ll.read(save("b.dx", text[:-12]))
 
 
@@ -142,7 +146,7 @@ def test_jcamp_pairs_keep_their_uneven_wavelengths(save, label, separator, mark)
     spectra = ll.read(save("a.jdx", text))
     np.testing.assert_allclose(spectra.wavelengths, nm)
     np.testing.assert_allclose(spectra.values, [leaf(nm)])
-    with pytest.raises(ll.LeaflightError, match="holds Kubelka"):
+    with refused_as("not-reflectance", holds="Kubelka–Munk values"):
         ll.read(save("b.jdx", text.replace("REFLECTANCE", "KUBELKA-MUNK")))
 
 
@@ -168,7 +172,7 @@ def test_matlab_layouts(tmp_path, variables):
 def test_matlab_vectors_become_columns_and_unclear_files_are_asked_about(tmp_path, save):
     path, names = tmp_path / "leaves.mat", np.array(["a", "b", "c"], dtype=object)
     savemat(path, {"may": LEAVES, "june": LEAVES / 2, "wl": NM, "id": names, "cab": [30.5, 40, 50]})
-    with pytest.raises(ll.LeaflightError, match=r"may, june\. Choose one with sheet="):
+    with refused_as("sheet-unclear", option="sheet", choices=("may", "june")):
         ll.read(path)
     spectra = ll.read(path, sheet="june")
     assert spectra.samples["cab"].to_dict() == {"a": 30.5, "b": 40, "c": 50}
@@ -176,13 +180,16 @@ def test_matlab_vectors_become_columns_and_unclear_files_are_asked_about(tmp_pat
     savemat(path, {"X": LEAVES})
     np.testing.assert_allclose(ll.read(path, wavelengths=NM).values, LEAVES)
     savemat(tmp_path / "t.mat", {"trans": LEAVES, "wl": NM})
-    for bad, reason in (
-        (path, "no wavelengths"),
-        (tmp_path / "t.mat", "holds transmittance"),
-        (save("new.mat", b"MATLAB 7.3 MAT-file" + bytes(200)), "version 7.3.*'-v7'"),
-        (save("cut.mat", path.read_bytes()[:300]), "damaged"),
+    for bad, refusal in (
+        (path, refused_as("wavelengths-needed")),
+        (tmp_path / "t.mat", refused_as("not-reflectance", holds="transmittance")),
+        (
+            save("new.mat", b"MATLAB 7.3 MAT-file" + bytes(200)),
+            refused_as("format-unsupported", naming=["7.3", "'-v7'"]),
+        ),
+        (save("cut.mat", path.read_bytes()[:300]), refused_as("file-damaged")),
     ):
-        with pytest.raises(ll.LeaflightError, match=reason):
+        with refusal:
             ll.read(bad)
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.spectra.data import need_bands
@@ -21,7 +22,7 @@ def test_every_real_file_gives_its_value_or_its_reason(data):
         path, quantity = data / "instruments" / row.file, "reflectance" if "ocean" in row.file else None
         if row.kind != "reflectance":
             for quantity in (None, "reflectance"):
-                with pytest.raises(ll.LeaflightError, match=r"(counts|radiance).*not reflectance"):
+                with refused_as("not-reflectance", option=None):
                     ll.read(path, quantity=quantity)
             continue
         spectra = ll.read(path, quantity=quantity)
@@ -46,7 +47,7 @@ def test_real_counts_and_irradiance_are_refused_even_without_their_header(data, 
     rows = (
         (data / "instruments/asd_txt" / name).read_bytes().partition(b"\nWavelength")[2].partition(b"\n")[2]
     )
-    with pytest.raises(ll.LeaflightError, match="counts or radiance"):
+    with refused_as("not-reflectance", seems="counts"):
         ll.read(save("bare.txt", rows))
 
 
@@ -86,7 +87,7 @@ def test_asd_version_1_is_not_divided_and_a_zero_reference_is_missing(make, save
     )
     values = ll.read(save("b.asd", make.asd(make.leaf(), reference=np.arange(len(make.nm)) * 1.0))).values[0]
     assert np.isnan(values).tolist() == [True] + [False] * (len(values) - 1)
-    with pytest.raises(ll.LeaflightError, match="no white reference"):
+    with refused_as("not-reflectance", option=None, holds="counts"):
         ll.read(save("c.asd", make.asd(make.leaf(), referenced=False)))
 
 
@@ -103,11 +104,11 @@ def test_sig_overlap_is_cut_not_interleaved(make, save, mark):
     ]
 
 
-def test_sig_day_and_month_are_settled_by_neighbours_or_the_folder(make, save, tmp_path):
+def test_sig_day_and_month_are_settled_by_neighbours_or_the_folder(make, save, tmp_path, heard):
     unclear = make.sig(make.leaf(), time="02/08/2024 10:00:00")
     assert ll.read(save("2024-08-02/a.sig", unclear)).samples["time"].iloc[0].month == 8
     alone = ll.read(save("x/a.sig", unclear))
-    assert "month to come first" in alone.notes[0]
+    assert heard("date-order-assumed", alone.notes)
     save("x/b.sig", make.sig(make.leaf(), time="23/08/2024 10:00:00"))
     assert ll.read(tmp_path / "x").samples["date"].tolist() == ["2024-08-02", "2024-08-23"]
 
@@ -153,16 +154,19 @@ def test_text_that_may_not_be_reflectance_is_refused(make, save):
     )
     ocean = save("o.txt", make.pairs(100 * make.leaf(), head=OCEAN))
     np.testing.assert_allclose(ll.read(ocean, quantity="reflectance").values[0], make.leaf())
-    for path, reason in (
-        (save("b.txt", make.pairs(make.leaf(), head=VIEWSPEC.format("not "))), "no white reference"),
-        (ocean, "quantity='reflectance'"),
+    for path, refusal in (
+        (
+            save("b.txt", make.pairs(make.leaf(), head=VIEWSPEC.format("not "))),
+            refused_as("not-reflectance", option=None),
+        ),
+        (ocean, refused_as("quantity-unclear", choices=("reflectance",))),
         (
             save("c.txt", make.pairs(make.leaf(), head="nm\tRadiance\n")),
-            "radiance by its own account, not reflectance",
+            refused_as("not-reflectance", holds="radiance"),
         ),
-        (save("d.txt", make.pairs(60000 * make.leaf())), "too high"),
+        (save("d.txt", make.pairs(60000 * make.leaf())), refused_as("not-reflectance", seems="counts")),
     ):
-        with pytest.raises(ll.LeaflightError, match=reason):
+        with refusal:
             ll.read(path)
 
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.join.assignments import assignments_table
@@ -58,18 +59,16 @@ def test_a_log_puts_every_label_on_the_right_plot(season):
 
 
 def test_counting_catches_the_retake_and_points_to_it(season):
-    with pytest.raises(
-        ll.LeaflightError, match=r"2025-04-09 has 406 scans.*are 405.*pause is 2025-04-09/Spectrum00184"
-    ):
+    with refused_as("miscount", option="scans_per_sample", naming=["406", "405", "2025-04-09/Spectrum00184"]):
         ll.read(season.scans, season.lab, "plot,date", scans_per_sample=9)
     check_labels(ll.read(str(season.scans / "2024*"), season.lab, scans_per_sample=9), 135)
 
 
-def test_a_retake_that_a_lost_scan_hides_shows_as_pauses(season, tmp_path):
+def test_a_retake_that_a_lost_scan_hides_shows_as_pauses(season, tmp_path, heard):
     folder = shutil.copytree(season.scans / "2025-04-09", tmp_path / "2025-04-09")
     (folder / "Spectrum00300.asd").unlink()
-    assert "span a long pause" in " ".join(ll.read(folder, season.lab, "plot,date", scans_per_sample=9).notes)
-    assert "pause" not in " ".join(ll.read(season.scans / "2025-05-06", scans_per_sample=9).notes)
+    assert heard("long-pause", ll.read(folder, season.lab, "plot,date", scans_per_sample=9).notes)
+    assert not heard("long-pause", ll.read(season.scans / "2025-05-06", scans_per_sample=9).notes)
 
 
 def test_assignments_go_back_unchanged_or_corrected(season, tmp_path):
@@ -91,17 +90,20 @@ def test_assignments_go_back_unchanged_or_corrected(season, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("log", "message"),
+    ("log", "refusal"),
     [
-        ("folder,first,last,plot\nd1,0,1,A\nd1,1,2,B\n", "row 3 and row 2 both claim d1/s00001.asd"),
-        ("folder,first,last,plot\nd1,2,1,A\n", "row 2 needs a first and a last"),
-        ("first,last,plot\n0,1,A\n", "needs a column 'folder'"),
-        ("folder,plot\nd1,A\n", "needs folder, first, last and plot"),
-        ("folder,first,last,plot\nd9,0,1,A\n", "No row of"),
+        (
+            "folder,first,last,plot\nd1,0,1,A\nd1,1,2,B\n",
+            refused_as("log-rows-overlap", naming=["row 3", "row 2", "d1/s00001.asd"]),
+        ),
+        ("folder,first,last,plot\nd1,2,1,A\n", refused_as("log-range-wrong", naming="row 2")),
+        ("first,last,plot\n0,1,A\n", refused_as("log-folder-missing")),
+        ("folder,plot\nd1,A\n", refused_as("log-columns-missing")),
+        ("folder,first,last,plot\nd9,0,1,A\n", refused_as("log-fits-nothing")),
     ],
 )
-def test_a_wrong_log(scans, save, log, message):
-    with pytest.raises(ll.LeaflightError, match=message):
+def test_a_wrong_log(scans, save, log, refusal):
+    with refusal:
         ll.read(scans("d1/s00000.asd", "d1/s00001.asd", "d2/s00000.asd"), log=save("log.csv", log))
 
 
@@ -130,6 +132,6 @@ def test_a_logs_remarks_are_no_part_of_the_key_but_its_blocks_are(scans):
 def test_counting_refuses_a_sheet_sorted_as_text(scans):
     folder = scans(*(f"s{number:05d}.asd" for number in range(3)))
     lab = pd.DataFrame({"block": 1, "plot": ["P1", "P10", "P2"], "chl": [1.5, 2.5, 3.5]})
-    with pytest.raises(ValueError, match="sorted as text"):
+    with refused_as("miscount", option="log"):
         ll.read(folder, lab, scans_per_sample=1)
     assert ll.read(folder, lab[::-1], scans_per_sample=1).samples["chl"].tolist() == [3.5, 2.5, 1.5]

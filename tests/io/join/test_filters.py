@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.join.filters import matches
@@ -39,21 +40,21 @@ def test_conditions(condition, rows):
     assert np.flatnonzero(matches(ll.read(TABLE), condition)).tolist() == rows
 
 
-def test_where_and_exclude_combine_and_say_what_they_did():
+def test_where_and_exclude_combine_and_say_what_they_did(heard):
     spectra = ll.read(TABLE, where="lai>0", exclude=["site=Bern", "site=Sino"])
     assert list(spectra.samples.index) == ["b"]
-    assert "Did you mean 'Sion'" in spectra.notes[1]
+    assert "'Sion'" in heard("selected", spectra.notes)[1].text
 
 
 @pytest.mark.parametrize(
-    ("condition", "message"),
+    ("condition", "refusal"),
     [
-        ("site", "Cannot read"),
-        ("stie=a", "Did you mean 'site'"),
-        ("site=Berm", "no scans.*'Bern'"),
-        ("site>2", "'Bern' is not one"),
+        ("site", refused_as("bad-condition")),
+        ("stie=a", refused_as("unknown-name", nearest="site")),
+        ("site=Berm", refused_as("nothing-selected", naming="'Bern'")),
+        ("site>2", refused_as("not-a-number", naming="'Bern'")),
     ],
 )
-def test_mistakes(condition, message):
-    with pytest.raises(ll.LeaflightError, match=message):
+def test_mistakes(condition, refusal):
+    with refusal:
         ll.read(TABLE, where=condition)

@@ -5,9 +5,9 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
-from leaflight._utils.errors import LeaflightError
 from leaflight.io.join.keys import plain_key
 
 PLOTS = range(1, 13)
@@ -63,7 +63,7 @@ def test_names_as_people_write_them(trial, name, label, on):
 )
 @pytest.mark.parametrize("on", [None, "plot"])
 def test_numbers_that_agree_by_chance_join_nothing(trial, name, plots, on):
-    with pytest.raises(LeaflightError, match="log="):
+    with refused_as("nothing-joined", naming="log="):
         ll.read(*trial(name, plots=plots), on)
 
 
@@ -77,14 +77,14 @@ def test_numbered_files_join_a_subset_of_ids_and_a_column_of_scan_numbers(save, 
 
 def test_rows_numbered_from_zero_do_not_join_a_sheet_numbered_from_one(save, make):
     table = pd.DataFrame([make.leaf()] * 4, columns=make.nm).to_csv()
-    with pytest.raises(LeaflightError, match="No scan matches"):
+    with refused_as("nothing-joined"):
         ll.read(save("rows.csv", table), pd.DataFrame({"id": [1, 2, 3, 4], "chl": 1.5}))
 
 
 def test_a_running_number_is_not_taken_for_the_plot(trial):
     scans, lab = trial("{plot}_{count:05d}.asd")
     lab.insert(0, "No", PLOTS)
-    with pytest.raises(LeaflightError, match=r"two lab rows: plot .* and No "):
+    with refused_as("join-ambiguous", option="on", choices=("plot", "No")):
         ll.read(scans, lab)
     assert_right(ll.read(scans, lab, "plot"))
 
@@ -112,6 +112,6 @@ def test_spellings_that_must_stay_apart():
 def test_names_that_differ_by_a_word_are_one_sample_only_on_request(scans):
     folder = scans("P1_leaf_00001.asd", "P1_soil_00002.asd", "P2_leaf_00003.asd")
     lab = pd.Series([1.5, 2.5], pd.Index(["P01", "P02"], name="plot"), name="chl")
-    with pytest.raises(LeaflightError, match="on="):
+    with refused_as("nothing-joined", option="on"):
         ll.read(folder, lab)
     assert ll.read(folder, lab, "plot", exclude="plot=P02").samples["chl"].tolist() == [1.5, 1.5]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -50,7 +51,7 @@ def test_each_named_sheet_of_a_workbook_is_used(tmp_path):
             table.to_excel(book, sheet_name=tab, index=False)
     spectra = ll.read(SCANS, tmp_path / "lab.xlsx", "plot,date", sheet=["may", "June", "design"])
     assert spectra.samples[["n", "treatment"]].to_numpy().T.tolist() == [LAB["n"].tolist() * 2, TREATMENTS]
-    with pytest.raises(ll.LeaflightError, match="no sheet 'Juen'"):
+    with refused_as("unknown-name", option="sheet", name="Juen"):
         ll.read(SCANS, tmp_path / "lab.xlsx", "plot,date", sheet=["May", "Juen"])
 
 
@@ -92,18 +93,16 @@ def test_sheets_with_other_traits_or_one_more_column_complete_each_other():
 def test_sheets_that_disagree_are_refused_with_both_rows(tmp_path):
     LAB[:9].to_csv(tmp_path / "early.csv", index=False)
     LAB[8:].assign(n=LAB["n"] + 1).to_csv(tmp_path / "late.csv", index=False)
-    with pytest.raises(
-        ll.LeaflightError, match=r"early.csv, row 10 and .*late.csv, row 2 all have .* differ in n"
-    ):
+    with refused_as("lab-rows-conflict", naming=["early.csv, row 10", "late.csv, row 2", "n"]):
         ll.read(SCANS, tmp_path / "*.csv", "plot,date")
-    with pytest.raises(ll.LeaflightError, match=r"disagree on treatment.*row 2 has 'a', but .*row 2 has 'b'"):
+    with refused_as("sheets-conflict", naming=["treatment", "row 2", "'a'", "'b'"]):
         ll.read(SCANS, [LAB.assign(treatment="a"), DESIGN], "plot,date")
 
 
 @pytest.mark.parametrize("on", ["plot", "plot,date"])
 def test_a_final_yield_holds_for_every_date_when_the_user_says_so(on):
     harvest = DESIGN.assign(grain=np.arange(8) * 0.7 + 4)
-    with pytest.raises(ll.LeaflightError, match="every_date=True"):
+    with refused_as("unknown-name", name="date", naming="every_date=True"):
         ll.read(SCANS, harvest, "plot,date")
     spectra = ll.read(SCANS, harvest, on, every_date=True)
     assert spectra.column("grain").tolist() == harvest["grain"].tolist() * 6
@@ -111,9 +110,9 @@ def test_a_final_yield_holds_for_every_date_when_the_user_says_so(on):
 
 
 def test_lab_values_without_the_keys_date_are_not_spread_over_the_season():
-    with pytest.raises(ll.LeaflightError, match="no column 'date'"):
+    with refused_as("unknown-name", name="date"):
         ll.read(SCANS, LAB[:8].drop(columns="date"), "plot,date")
-    with pytest.raises(ll.LeaflightError, match="tolerance"):
+    with refused_as("nothing-joined", option="tolerance"):
         ll.read(SCANS, LAB[:8].assign(date="2025-05-16", n=3), "plot,date")
 
 
@@ -142,5 +141,5 @@ def test_sheets_saved_and_spelt_in_different_ways_stack_and_still_conflict(save)
     late = "Results, June\n\nN;Date;PLOT\n3,5;3.6.2025;p 101\n2,5;14.5.2025;p 102\n"
     samples = ll.read(scans, [early, save("late.csv", late)], "plot,date").samples
     assert samples["n"].dropna().to_dict() == {"s0": 1.5, "s1": 2.5, "s8": 3.5}
-    with pytest.raises(ll.LeaflightError, match="differ in n"):
+    with refused_as("lab-rows-conflict", naming="n"):
         ll.read(scans, [early, save("late.csv", late.replace("2,5", "2,6"))], "plot,date")

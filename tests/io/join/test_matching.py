@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -15,17 +16,18 @@ def cab(spectra):
     return spectra.samples["cab"].fillna(0).tolist()
 
 
-def test_ids_join_across_spellings_and_the_unmatched_are_listed(save):
+def test_ids_join_across_spellings_and_the_unmatched_are_listed(save, heard):
     lab = save("lab.csv", "cab,Sample_ID\n1,7\n2,p1 \n3,12.0\n4,lost\n")
     spectra = ll.read(table(["007", "P1", "12", "007", "extra"]), lab)
     assert cab(spectra) == [1, 2, 3, 1, 0]
     assert spectra.scans["sample"].tolist() == ["007", "P1", "12", "007", "extra"]
-    assert "lost (row 5)" in spectra.notes[1] and "extra" in spectra.notes[2]
+    [rows], [scans] = (heard(code, spectra.notes) for code in ("lab-rows-unmatched", "scans-unmatched"))
+    assert "lost (row 5)" in rows.text and "extra" in scans.text
 
 
 def test_007_and_7_stay_apart_or_are_refused(save):
     assert cab(ll.read(table(["007", "7"]), save("a.csv", "id,cab\n7,1\n007,2\n"))) == [2, 1]
-    with pytest.raises(ll.LeaflightError, match="'007', '7' goes with '7'"):
+    with refused_as("join-ambiguous", option=None, naming="'007', '7'"):
         ll.read(table(["007", "7"]), save("b.csv", "id,cab\n7,1\n"))
 
 
@@ -56,14 +58,14 @@ def test_a_scan_counter_or_a_row_number_is_never_taken_for_an_id(scans, save):
 
 
 def test_a_name_that_fits_two_rows_is_refused(scans, save):
-    with pytest.raises(ll.LeaflightError, match="fits two lab rows"):
+    with refused_as("join-ambiguous", option="pattern"):
         ll.read(scans("A_1.asd", "A_2.asd", "B_1.asd"), save("lab.csv", "id,cab\nA,1\nA_1,2\nB,3\n"))
 
 
 def test_parts_of_names_need_a_pattern_where_they_could_be_swapped(scans, save):
     folder = scans(*(f"w_{block}_{plot}_001.asd" for block in (1, 2) for plot in (1, 2)))
     lab = save("lab.csv", "block,plot,cab\n1,1,11\n1,2,12\n2,1,21\n2,2,22\n")
-    with pytest.raises(ll.LeaflightError, match="pattern="):
+    with refused_as("join-ambiguous", option="pattern"):
         ll.read(folder, lab, "block,plot")
     for pattern in ("w_{block}_{plot}_*", r"(?P<block>\d)_(?P<plot>\d)_\d{3}"):
         assert cab(ll.read(folder, lab, pattern=pattern)) == [11, 12, 21, 22]
@@ -73,7 +75,7 @@ def test_a_key_that_does_not_tell_rows_apart_suggests_one_that_does(scans, save)
     folder = scans("2025-05-14/P1_001.asd", "2025-06-03/P1_001.asd")
     lab = save("lab.csv", "plot,date,cab\nP1,2025-05-14,1\nP1,2025-06-03,2\n")
     assert cab(ll.read(folder, lab)) == cab(ll.read(folder, lab, "plot")) == [1, 2]
-    with pytest.raises(ll.LeaflightError, match=r"rows 2, 3 all have plot = P1"):
+    with refused_as("lab-rows-conflict", naming=["rows 2, 3", "P1"]):
         ll.read(table(["a"], plot="P1"), lab, on="plot")
     assert cab(ll.read(table(["a"]), save("twice.csv", "id,cab\na,1\na,1\nb,2\nb,3\n"))) == [1]
 
@@ -105,20 +107,21 @@ def test_lab_dates_in_any_spelling(scans, save, days):
     assert cab(ll.read(folder, lab, ["plot", "sampling_date"])) == [1, 2]
 
 
-def test_tolerance_takes_the_nearest_date_lists_the_gap_and_refuses_a_tie(save):
+def test_tolerance_takes_the_nearest_date_lists_the_gap_and_refuses_a_tie(save, heard):
     scans = table(["a", "b"], plot=1, date=["2025-05-14", "2025-06-03"])
     lab = "plot,date,cab\n1,2025-05-16,1\n1,2025-05-11,2\n1,2025-06-09,3\n"
-    with pytest.raises(ll.LeaflightError, match="tolerance="):
+    with refused_as("nothing-joined", option="tolerance"):
         ll.read(scans, save("lab.csv", lab), "plot,date")
     spectra = ll.read(scans, save("lab.csv", lab), "plot,date", tolerance=3)
-    assert cab(spectra) == [1, 0] and "2025-05-14 with lab values of 2025-05-16 (+2 d" in spectra.notes[0]
-    with pytest.raises(ll.LeaflightError, match="equally near"):
+    [apart] = heard("dates-apart", spectra.notes)
+    assert cab(spectra) == [1, 0] and all(part in apart.text for part in ("2025-05-14", "2025-05-16", "+2"))
+    with refused_as("join-ambiguous", naming=["2025-05-12", "2025-05-16"]):
         ll.read(scans, save("lab.csv", lab.replace("05-11", "05-12")), "plot,date", tolerance=3)
 
 
 def test_a_misspelt_key_and_a_column_on_both_sides(save):
     lab = save("lab.csv", "id,plot,cab\na,1,2\n")
-    with pytest.raises(ll.LeaflightError, match=r"lab\.csv.*Did you mean 'plot'"):
+    with refused_as("unknown-name", nearest="plot", naming="lab.csv"):
         ll.read(table(["a"], plot=1), lab, "polt")
     assert ll.read(table(["a"], cab=9), lab).samples[["cab", "cab_scan"]].to_numpy().tolist() == [[2, 9]]
 

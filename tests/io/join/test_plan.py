@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 
@@ -22,7 +23,7 @@ def test_an_ambiguous_join_is_shown_with_the_key_that_mends_it():
     assert plan.lab_rows["status"].tolist() == ["ambiguous", "ambiguous", "matched", "unmatched"]
     assert plan.alternatives.to_numpy().tolist() == [["plot,tray", 3, 3, 0]]
     assert (plan.problems[0].option, plan.problems[0].choices) == ("on", ("plot,tray",))
-    with pytest.raises(ll.LeaflightError, match="does not tell them apart"):
+    with refused_as("lab-rows-conflict"):
         plan.apply()
     mended = ll.plan_join(scans, lab, plan.alternatives["on"][0])
     assert not mended.problems and mended.scans["lab_row"].dropna().tolist() == [1, 2, 3]
@@ -46,7 +47,7 @@ def test_an_ambiguous_join_is_shown_with_the_key_that_mends_it():
 )
 def test_every_refused_join_can_be_looked_at(lab, options, code, ambiguous):
     plan = ll.plan_join(SCANS, lab, **options)
-    assert plan.problems[0].code == code and "would be refused" in str(plan)
+    assert plan.problems[0].code == code and str(plan.problems[0]) in str(plan)
     assert (plan.scans["status"] == "ambiguous").sum() == ambiguous
     assert (len(plan.scans), len(plan.lab_rows)) == (5, len(lab))
 

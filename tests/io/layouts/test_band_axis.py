@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 from support.scan_files import leaf
 
 import leaflight as ll
@@ -40,7 +41,7 @@ def test_separators_between_thousands(save, form, thousands, mark, across):
 def test_wavenumbers_are_converted_where_stated_and_otherwise_asked_about(save):
     table = TABLE.rename(columns=lambda nm: round(1e7 / nm, 2))
     path = save("t.csv", table.to_csv())
-    with pytest.raises(ll.LeaflightError, match="wavenumbers for 400–1300 nm") as caught:
+    with refused_as("axis-unit-unclear", naming="400–1300 nm") as caught:
         ll.read(path)
     check(ll.read(path, **{caught.value.option: caught.value.choices[0]}))
     check(ll.read(save("u.csv", table.T.to_csv(index_label="Wavenumber"))))
@@ -68,13 +69,13 @@ def test_a_long_table_with_row_numbers_and_band_numbers(save):
     check(ll.read(long.assign(band=pd.factorize(long["nm"])[0], trans=0.5 - long["refl"])))
 
 
-def test_ragged_rows_above_the_bands_are_left_out_but_not_among_them(save):
+def test_ragged_rows_above_the_bands_are_left_out_but_not_among_them(save, heard):
     head = "File Name,L1,L2,L3\nPlace,Bern, north,Sion, west,Chur, east\nScans,10,10,10\n"
     body = TABLE.T.to_csv(header=False)
     spectra = ll.read(save("t.csv", head + body))
     check(spectra)
-    assert list(spectra.samples) == ["Scans"] and "'Place', which has too many cells" in spectra.notes[0]
-    with pytest.raises(ll.LeaflightError, match="row 5 has 5 cells"):
+    assert list(spectra.samples) == ["Scans"] and "'Place'" in heard("table-tidied", spectra.notes)[0].text
+    with refused_as("ragged-row", naming="row 5"):
         ll.read(save("t.csv", head + body.replace("410.0,", "410.0,0,")))
 
 
@@ -92,21 +93,21 @@ def test_a_bare_matrix_with_a_file_of_wavelengths(save, turned, separator, scale
     values = pd.DataFrame((scale * (LEAVES.T if turned else LEAVES)).round(4))
     path = save("matrix.txt", values.to_csv(sep=separator, index=False, header=False))
     check(ll.read(path, wavelengths=save("waves.txt", "\n".join(map(str, NM)))), "123")
-    with pytest.raises(ll.LeaflightError, match="no wavelengths") as caught:
+    with refused_as("wavelengths-needed", option="wavelengths"):
         ll.read(path)
-    assert caught.value.option == "wavelengths"
-    with pytest.raises(ll.LeaflightError, match="but 90 wavelengths were given"):
+    with refused_as("wavelengths-miscounted", naming="90"):
         ll.read(path, wavelengths=NM[1:])
 
 
-def test_listed_wavelengths_fit_numbered_columns_or_rows_with_names(save):
+def test_listed_wavelengths_fit_numbered_columns_or_rows_with_names(save, heard):
     numbered = TABLE.set_axis([f"V{k + 1}" for k in range(len(NM))], axis=1).assign(cab=[30.5, 40, 50])
     spectra = ll.read(numbered, wavelengths=NM)
     check(spectra)
     assert spectra.samples["cab"].tolist() == [30.5, 40, 50]
     check(ll.read(save("named.csv", TABLE.to_csv(header=False)), wavelengths=NM))
     check(ll.read(save("columns.csv", TABLE.T.to_csv(index=False)), wavelengths=NM / 1000))
-    assert "has its own wavelengths" in ll.read(TABLE, wavelengths=NM + 1).notes[0]
+    [remark] = heard("table-tidied", ll.read(TABLE, wavelengths=NM + 1).notes)
+    assert "wavelengths" in remark.text
 
 
 def test_columns_without_a_header_keep_their_first_band(save):
@@ -127,7 +128,7 @@ def test_short_names_of_a_cameras_bands(save, names):
     spectra = ll.read(path, sensor="mavic3m")
     assert spectra.bands.names == ("green", "red", "rededge", "nir")
     assert (spectra.values.tolist(), list(spectra.samples)) == ([[0.11, 0.05, 0.2, 0.4]], ["plot", "N"])
-    with pytest.raises(ll.LeaflightError, match="Name their sensor"):
+    with refused_as("sensor-needed", option="sensor"):
         ll.read(path)
 
 

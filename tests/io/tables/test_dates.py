@@ -1,11 +1,10 @@
 from datetime import date
 
 import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.messages import refused_as
 
-from leaflight import LeaflightError
 from leaflight.io.tables.dates import date_in, parse_dates
 
 SPELLINGS = [
@@ -49,14 +48,17 @@ def test_other_languages_times_and_blanks():
 def test_day_and_month_are_settled_by_evidence_or_refused():
     assert parsed("03/04/2025", "13/04/2025")[0] == parsed("03/04/2025", order="dmy")[0] == "2025-04-03"
     assert parsed("03/04/2025", like=[pd.Timestamp("2025-03-04")]) == ["2025-03-04"]
-    for values, message in (
-        (["03/04/2025"], "'03/04/2025' in column 'date'.*date_order='dmy'"),
-        (["13/04/2025", "04/13/2025"], "another order"),
-        (["heading"], "not a date"),
-        ([2025], "not a date"),
-        (["2025-02-30"], "not a date"),
+    for values, refusal in (
+        (
+            ["03/04/2025"],
+            refused_as("date-order-unclear", option="date_order", naming=["'03/04/2025'", "'date'"]),
+        ),
+        (["13/04/2025", "04/13/2025"], refused_as("date-orders-mixed")),
+        (["heading"], refused_as("not-a-date")),
+        ([2025], refused_as("not-a-date")),
+        (["2025-02-30"], refused_as("not-a-date")),
     ):
-        with pytest.raises(LeaflightError, match=message):
+        with refusal:
             parsed(*values)
 
 

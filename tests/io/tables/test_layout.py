@@ -1,6 +1,7 @@
 import openpyxl
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.tables.lab_values import lab_values
@@ -63,7 +64,7 @@ def test_cells_formatted_as_percent_among_plain_ones(tmp_path):
         scans = pd.DataFrame({"id": list("abcd"), "550": 0.1, "800": 0.4})
         return lab_values(ll.read(scans, tmp_path / "lab.xlsx"), "n").tolist()
 
-    with pytest.raises(ll.LeaflightError, match=r"row 3 .*'3.1%' in column 'n' is formatted as percent"):
+    with refused_as("bad-lab-value", cause="percent", naming=["row 3", "'3.1%'", "'n'"]):
         nitrogen([2.9, 0.031, 2.5, 3.3], ["B3"])
     fractions = [0.029, 0.031, 0.025, 0.033]
     assert nitrogen(fractions, ["B3"]) == nitrogen(fractions, ["B2", "B3", "B4", "B5"]) == fractions

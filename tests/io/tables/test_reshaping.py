@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.tables.lab_values import lab_values
@@ -37,13 +38,8 @@ def test_readings_are_averaged_units_kept_and_a_limit_is_found_in_its_own_row(sa
     scans = SCANS[:2].drop(columns="date")
     spectra = ll.read(scans, save("export.csv", text))
     assert spectra.samples["spad"].tolist() == [41.5, 39] and spectra.units["no3"] == "mg/kg"
-    with pytest.raises(ll.LeaflightError, match="row 6") as asked:
+    with refused_as("bad-lab-value", option="missing", choices=("<5",), naming="row 6"):
         lab_values(spectra, "no3")
-    assert (asked.value.code, asked.value.option, asked.value.choices) == (
-        "bad-lab-value",
-        "missing",
-        ("<5",),
-    )
     np.testing.assert_equal(
         lab_values(ll.read(scans, save("export.csv", text), missing="<5"), "no3"), [7, np.nan]
     )

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.io.tables.lab_values import lab_values
@@ -75,7 +76,7 @@ def test_two_sheets_of_data_need_a_choice(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         for year in (2024, 2025):
             pd.DataFrame({"id": [year], 550: 0.1, 800: 0.4}).to_excel(book, sheet_name=str(year), index=False)
-    with pytest.raises(ll.LeaflightError, match=r"'2024', '2025'\. Choose one with sheet="):
+    with refused_as("sheet-unclear", option="sheet", choices=("2024", "2025")):
         ll.read(tmp_path / "book.xlsx")
     assert list(ll.read(tmp_path / "book.xlsx", sheet="2025").samples.index) == ["2025"]
 
@@ -134,7 +135,7 @@ def test_sensor_bands_by_name_or_by_centre(save):
         ll.read(save("nm.csv", "560,665,865\n.1,.1,.4\n"), sensor="sentinel2a").bands.names
         == spectra.bands.names
     )
-    with pytest.raises(ll.LeaflightError, match="sensor="):
+    with refused_as("sensor-needed", option="sensor"):
         ll.read(named)
 
 
@@ -150,20 +151,20 @@ def test_equal_ids_are_replicates_unless_their_days_differ(save):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "code", "place"),
     [
-        (CLEAN.replace("0.06", "oops"), "row 3, column '670' holds 'oops'"),
-        (CLEAN[:-10], "row 4 has fewer cells"),
-        (CLEAN.replace("41.5", "41,5"), "row 2 has 7 cells, but the header has 6"),
-        (CLEAN.replace("Genève", '"Genève'), "quotation mark is never closed"),
-        (HEADER, "no rows below its header"),
-        ("id,cab,T660,T720,T840\na,1,.1,.2,.3\n", "no columns of reflectance"),
-        ("id,X1,X2,X3\na,.1,.2,.3\n", "no columns of reflectance"),
-        ("id,550,550,800\na,.1,.2,.3\n", "550 nm more than once"),
+        (CLEAN.replace("0.06", "oops"), "not-a-number", ["row 3", "'670'", "'oops'"]),
+        (CLEAN[:-10], "short-row", ["row 4"]),
+        (CLEAN.replace("41.5", "41,5"), "ragged-row", ["row 2"]),
+        (CLEAN.replace("Genève", '"Genève'), "quote-unclosed", []),
+        (HEADER, "no-rows", []),
+        ("id,cab,T660,T720,T840\na,1,.1,.2,.3\n", "no-bands", []),
+        ("id,X1,X2,X3\na,.1,.2,.3\n", "no-bands", []),
+        ("id,550,550,800\na,.1,.2,.3\n", "band-repeated", ["550 nm"]),
     ],
 )
-def test_what_cannot_be_read_names_the_place(save, text, message):
-    with pytest.raises(ll.LeaflightError, match=f"table.csv.*{message}"):
+def test_what_cannot_be_read_names_the_place(save, text, code, place):
+    with refused_as(code, naming=["table.csv", *place]):
         ll.clean(ll.read(save("table.csv", text)))
 
 
@@ -185,7 +186,7 @@ def test_real_tables_as_their_authors_saved_them(data, real):
     ) == (216, 100, 2)
     angers = ll.read(data / "leaf/angers.csv.gz", tables / "angers_traits_minus999.csv")
     np.testing.assert_equal(lab_values(angers, "C_ab"), lab_values(angers, "cab_ug_cm2"))
-    with pytest.raises(ll.LeaflightError, match=r"minus999.csv, row 2 .*'-999' in column 'C_anth'"):
+    with refused_as("bad-lab-value", naming=["angers_traits_minus999.csv, row 2", "'-999'", "'C_anth'"]):
         lab_values(angers, "C_anth")
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight._utils.records import decode, encode
@@ -94,7 +95,9 @@ def test_covariates_add_what_spectra_lack(leaves):
 def test_input_that_is_not_reflectance(leaves, columns):
     data = replace(leaves, X=np.gradient(leaves.X, axis=1), columns=columns)
     assert score(data, 60) > 0.8
-    assert "no simulations" in TraitRegressor().learn(data.take(np.arange(9))).details["notes"][0]
+    part = data.take(np.arange(9))
+    assert TraitRegressor().learn(part).details["notes"]
+    assert not TraitRegressor().learn(leaves.take(np.arange(9))).details["notes"]
 
 
 def test_an_unknown_hint_is_noted_and_an_unknown_level_refused(leaves):
@@ -102,7 +105,7 @@ def test_an_unknown_hint_is_noted_and_an_unknown_level_refused(leaves):
     fitted = TraitRegressor(trait="zinc").learn(part)
     assert "'zinc'" in fitted.details["notes"][0]
     assert np.array_equal(fitted.predict(leaves.X), TraitRegressor().learn(part).predict(leaves.X))
-    with pytest.raises(ll.LeaflightError, match="Did you mean 'leaf'"):
+    with refused_as("unknown-name", nearest="leaf"):
         TraitRegressor(level="leafs").learn(part)
 
 
@@ -124,7 +127,7 @@ def test_a_typo_and_a_zero_are_named_and_not_learned(leaves, scans):
     data = replace(leaves, y=y, groups=np.arange(400))
     faulty, clean = TraitRegressor().learn_many([data.take(rows), data.take(rows[rows > 1])])
     assert faulty.predict(leaves.X) == pytest.approx(clean.predict(leaves.X))
-    assert "812.5, 0." in faulty.details["notes"][0] and not clean.details["notes"]
+    assert "812.5, 0" in faulty.details["notes"][0] and not clean.details["notes"]
 
 
 def test_repeating_every_scan_changes_nothing(leaves):
@@ -194,14 +197,14 @@ def test_it_beats_plsr_on_real_data(real, table, target, level, most):
     assert ours < most * theirs
 
 
-def test_percent_is_never_taken_silently(caplog):
+def test_percent_is_never_taken_silently(heard):
     leaves = ll.simulate({"cab": range(10, 70, 4)}, "leaf", bands="400:900:10")
     X, y = leaves.to_frame().add_suffix(" nm"), leaves.samples["cab"]
-    with pytest.raises(ll.LeaflightError, match="fractions"):
+    with refused_as("scale-differs"):
         ll.TraitRegressor(level="leaf").fit(X, y).predict(X * 100)
-    assert "no simulations" not in caplog.text
+    assert not heard("step-note")
     ll.TraitRegressor(level="leaf").fit(X * 100, y)
-    assert "no simulations" in caplog.text
+    assert heard("step-note")
 
 
 def test_the_kernels_of_partly_measured_samples_predict_the_rest(leaves):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import pytest
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.core.metrics import rmse
@@ -46,7 +46,7 @@ def test_the_order_and_strange_rows_do_not_matter_and_a_stored_batch_repeats():
     np.testing.assert_allclose(again[TRIPLE], table[TRIPLE][3:4], rtol=1e-4)
     assert ll.estimate(plots.take(np.arange(7)), "canopy").attrs["batch"]["summary"] is None
     for changes in ({"estimator": "other"}, {"summary": [1.0, 2.0]}):
-        with pytest.raises(ll.LeaflightError, match="other bands"):
+        with refused_as("batch-differs"):
             ll.estimate(plots, "canopy", batch=table.attrs["batch"] | changes)
 
 
@@ -72,7 +72,7 @@ def test_a_pixel_is_the_table_s_estimate(image, mapped, plots, tmp_path):
     np.testing.assert_allclose(
         mapped(tile, None, batch=stored, **options)[0].ravel(), layers[:16, 0], rtol=1e-4
     )
-    with pytest.raises(ll.LeaflightError, match="holds no batch"):
+    with refused_as("no-batch"):
         ll.estimate(pixels, "canopy", batch=path)
-    with pytest.raises(ll.LeaflightError, match="Give trait='ccc': canopy chlorophyll"):
+    with refused_as("trait-unseen", naming="trait='ccc'"):
         mapped(path, None, trait="Nitrogen", **options)

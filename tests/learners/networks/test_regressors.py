@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,8 +7,8 @@ from functools import cache
 import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
+from support.messages import refused_as
 
-from leaflight._utils.errors import LeaflightError
 from leaflight._utils.records import write_archive
 from leaflight.core.data import Columns, Data
 from leaflight.core.metrics import r2
@@ -56,7 +57,7 @@ def test_shap_values_reach_the_bands_behind_each_bin():
     values, baseline = expected_gradients(fit.op, TEST.X, TRAIN.X)
     assert values.shape == TEST.X.shape
     np.testing.assert_allclose(values.sum(axis=1), fit.predict(TEST.X) - baseline, rtol=0.02)
-    assert "6 bands averaged down to 3" in fit.details["notes"][0]
+    assert re.findall(r"\d+", fit.details["notes"][0]) == ["6", "3"]  # the bands, and their bins
 
 
 def test_frozen_layers_and_their_moments_do_not_move():
@@ -127,7 +128,7 @@ def test_a_saved_network_predicts_the_same_without_jax(tmp_path):
 
 @pytest.mark.parametrize("setting", [{"epochs": 0}, {"dropout": 1}, {"rate": "fast"}, {"widths": (8, 0)}])
 def test_a_bad_setting_is_named(setting):
-    with pytest.raises(LeaflightError, match=next(iter(setting))):
+    with refused_as("bad-setting", setting=next(iter(setting))):
         DNN(**setting).learn(TRAIN)
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.messages import refused_as
 
 from leaflight._utils.errors import NotApplicableError
 from leaflight.learners.networks.jobs import TrainingJob, TrainingPlan, untrained
@@ -75,7 +76,7 @@ def test_a_fit_depends_on_its_seed_but_not_on_its_companions_or_on_stacking():
 
 
 def test_divergence_is_refused():
-    with pytest.raises(NotApplicableError, match="lower rate"):
+    with refused_as("diverged", kind=NotApplicableError):
         train([job(41)], replace(WATCHED, rate=1e30))
 
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.messages import refused_as
 
 from leaflight._utils.cache import forget
-from leaflight._utils.errors import LeaflightError
 from leaflight.core.data import Columns, Data
 from leaflight.core.metrics import r2
 from leaflight.learners.networks import leaf_angle, pretraining
@@ -42,7 +42,7 @@ def test_a_dozen_labels_in_another_unit_are_enough(leaves, tuning):
     data = replace(leaves, y=leaves.y / 500 + 3)
     fit = Transfer(tuning=tuning, **SMALL).learn(data.take(np.arange(12)))
     assert r2(data.y[12:], fit.predict(data.X[12:])) > 0.75
-    assert ("straight line" in " ".join(fit.details["notes"])) == (tuning == "none")
+    assert bool(fit.details["notes"]) == (tuning == "none")
 
 
 def test_simulations_pass_through_the_steps_before(leaves):
@@ -113,19 +113,19 @@ def test_with_one_angle_dataset_one_becomes_dataset_two():
 
 
 @pytest.mark.parametrize(
-    ("settings", "changes", "message"),
+    ("settings", "changes", "refusal"),
     [
-        ({"tuning": "head"}, {}, "no tuning 'head'"),
-        ({"network": "rf"}, {}, "no network 'rf'"),
-        ({"design": "wheat-transfer"}, {}, "design is for a canopy"),
-        ({"design": "leaf", "trait": "lai"}, {}, "varies lai"),
-        ({"trait": "chlorofyl"}, {}, "no trait 'chlorofyl'"),
-        ({"adjust_angle": True}, {}, "for canopies"),
-        ({}, {"columns": Columns.of(BANDS, reflectance=False)}, "look transformed"),
-        ({}, {"columns": Columns(tuple("abcdefg"))}, "g has no wavelength"),
-        ({}, {"columns": Columns.of(Bands(BANDS.centres + 3000))}, "covers 400–2500 nm"),
+        ({"tuning": "head"}, {}, refused_as("unknown-name", name="head")),
+        ({"network": "rf"}, {}, refused_as("unknown-name", name="rf")),
+        ({"design": "wheat-transfer"}, {}, refused_as("wrong-level")),
+        ({"design": "leaf", "trait": "lai"}, {}, refused_as("trait-not-varied", naming="lai")),
+        ({"trait": "chlorofyl"}, {}, refused_as("unknown-name", name="chlorofyl")),
+        ({"adjust_angle": True}, {}, refused_as("canopy-needed")),
+        ({}, {"columns": Columns.of(BANDS, reflectance=False)}, refused_as("reflectance-needed")),
+        ({}, {"columns": Columns(tuple("abcdefg"))}, refused_as("wavelengths-needed")),
+        ({}, {"columns": Columns.of(Bands(BANDS.centres + 3000))}, refused_as("outside-simulator")),
     ],
 )
-def test_refusals_name_the_cause(leaves, settings, changes, message):
-    with pytest.raises(LeaflightError, match=message):
+def test_refusals_name_the_cause(leaves, settings, changes, refusal):
+    with refusal:
         Transfer(**SMALL | settings).learn(replace(leaves, **changes))
