@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.leaves import NM, leaves, noticed, stacked
+from support.messages import mentions, refused_as
 
 import leaflight as ll
 from leaflight._utils.notices import Caution
@@ -28,14 +29,13 @@ def test_a_leaf_model_is_refused_on_canopies_unless_the_user_insists(model):
     nm = np.arange(400, 2401, 4.0)
     sunlit = canopies(20, 0, nm)
     sunlit.values[:, (nm > 1800) & (nm < 1950)] += np.random.default_rng(0).normal(0, 0.02, (20, 37))
-    for spectra, evidence in ((sunlit, "water-vapour windows are noisy"), (canopies(20, 0), "shape of")):
-        with pytest.raises(ll.LeaflightError, match=evidence) as error:
+    for spectra, evidence in ((sunlit, "vapour-noise"), (canopies(20, 0), "canopy-shape")):
+        with refused_as("wrong-level", option="level", evidence=evidence):
             model.predict(spectra)
-        assert (error.value.code, error.value.option) == ("wrong-level", "level")
         assert not model.predict(unlabelled(spectra), level="leaf")["interval_tested"].any()
-    with pytest.raises(ll.LeaflightError, match="fitted to leaf spectra"):
+    with refused_as("wrong-level", choices=("leaf",)):
         ll.update(model, sunlit)
-    with pytest.raises(ll.LeaflightError, match="fitted to leaf spectra"):
+    with refused_as("wrong-level", choices=("leaf",), evidence="stated"):
         model.predict(leaves(5, 1), level="canopy")
 
 
@@ -45,7 +45,7 @@ def test_canopies_among_leaves_are_flagged_one_by_one(model):
     sunlit.values[:, (nm > 1800) & (nm < 1950)] += np.random.default_rng(0).normal(0, 0.02, (9, 37))
     table, notices = noticed(model.predict, unlabelled(stacked(sunlit, leaves(5, 1, nm=nm))))
     assert not table["interval_tested"][:9].any() and table["cab"].notna().all()
-    assert notices["other-level"].startswith("9 of 14")
+    assert mentions(notices["other-level"], "9") and mentions(notices["other-level"], "14")
 
 
 def test_a_canopy_model_is_refused_on_leaves():
@@ -53,7 +53,7 @@ def test_a_canopy_model_is_refused_on_leaves():
     clipped = leaves(10, 1)
     clipped.scans["optic"] = "leaf"
     for spectra in (clipped, leaves(10, 1, nm=np.arange(400, 2401, 4.0))):
-        with pytest.raises(ll.LeaflightError, match="but these are leaf spectra"):
+        with refused_as("wrong-level", choices=("canopy",)):
             model.predict(spectra)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.leaves import leaves, noticed, renamed, scanned_again, stacked
+from support.messages import refused_as
 
 import leaflight as ll
 from leaflight.model.sample_records import SampleRecords
@@ -81,7 +82,7 @@ def test_a_score_counts_only_the_new_samples(old, model):
     mixed = stacked(renamed(old.replace(values=old.values.round(4))), new)
     assert model.predict(mixed)["in_training"].tolist() == [True] * 60 + [False] * 25
     pd.testing.assert_series_equal(model.score(mixed), model.score(new))
-    with pytest.raises(ll.LeaflightError, match="trained on these samples"):
+    with refused_as("in-training"):
         model.score(old)
 
 
@@ -91,15 +92,15 @@ def test_one_scan_of_an_averaged_sample_is_recognised(old):
     assert model.predict(renamed(scans[1].take([7]), ()))["in_training"].all()
 
 
-def test_every_sample_of_a_large_training_set_is_remembered():
+def test_every_sample_of_a_large_training_set_is_remembered(heard):
     many = leaves(1300, 2, nm=np.arange(400, 900, 50.0))
     model = ll.fit(many, "cab", method="ridge", level="leaf", folds=2)
     assert model.predict(renamed(many, ()))["in_training"].all()
 
     released = as_released(model)
-    result, notices = noticed(released.predict_and_score, many)
-    assert result.scores is None and "remembers only some" in notices["in-training"]
-    with pytest.raises(ll.LeaflightError, match="remembers only some"):
+    assert released.predict_and_score(many).scores is None
+    assert heard("in-training")[-1].fields["remembers_all"] is False
+    with refused_as("in-training", remembers_all=False):
         ll.update(released, many)
     assert released.score(leaves(30, 3, "new", nm=many.wavelengths))["n"] == 30
 

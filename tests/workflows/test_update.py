@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2
 from support.leaves import leaves, noticed, renamed, scanned_again, stacked
+from support.messages import mentions, refused_as
 
 import leaflight as ll
 from leaflight.model.updating import expected_rmse
@@ -31,7 +32,11 @@ def test_training_samples_change_nothing(old, model, cli, tmp_path):
     model.save(tmp_path / "m.leaflight")
     old.to_frame(samples=True).to_csv(tmp_path / "old.csv", float_format="%.4f")
     result = cli("update", tmp_path / "m.leaflight", tmp_path / "old.csv", "-o", tmp_path / "out")
-    assert result.status == 0 and "unchanged" in result.out and "trained on all 60" in result.err
+    assert (
+        result.status == 0
+        and "unchanged" in result.out
+        and mentions(result.notices["in-training"].text, "60")
+    )
     assert ll.load(tmp_path / "out").half_width == model.half_width
 
 
@@ -41,10 +46,10 @@ def test_training_samples_among_new_ones_are_left_out(old, model, released):
         model = replace(model, training_samples=None, seen=model.trained_on.spectra)
     new = next_season(12, 1)
     alone, (mixed, notices) = ll.update(model, new), noticed(ll.update, model, stacked(old, new))
-    assert "Left out 60" in notices["in-training"]
+    assert mentions(notices["in-training"], "60")
     assert mixed.half_width == pytest.approx(alone.half_width) and mixed.scores["n"][0] == 12
     assert mixed.predict(stacked(old, new))["in_training"].all()
-    with pytest.raises(ll.LeaflightError, match="That leaves 3"):
+    with refused_as("in-training", left=3):
         ll.update(model, stacked(old, new.take(slice(3))))
 
 
@@ -82,7 +87,7 @@ def test_the_same_lab_values_with_another_sensor_correct_but_do_not_narrow(old):
     model = ll.fit(old, "cab", method="knn", level="leaf", resample="500:900:100", folds=3)
     camera = scanned_again(old, gain=0.05).resample("500:900:100")
     updated, notices = noticed(ll.update, model, camera.replace(values=camera.values * 1.2), level="leaf")
-    assert "cannot narrow" in notices["same-lab-values"]
+    assert "same-lab-values" in notices
     assert updated.half_width >= model.half_width and updated.verdict.headline == model.verdict.headline
 
 

@@ -225,9 +225,11 @@ def _check_enough_new(model: Model, in_training: Array) -> None:
             f"{trained}, and may have been on more: this older model file remembers only some of its "
             "training samples. Give only new samples, or fit it again.",
             code="in-training",
+            remembers_all=False,
         )
     if np.sum(~in_training) < LEAST_SAMPLES:
         raise LeaflightError(
             f"{trained}. That leaves {np.sum(~in_training)}, and an update takes at least {LEAST_SAMPLES}.",
             code="in-training",
+            left=int(np.sum(~in_training)),
         )

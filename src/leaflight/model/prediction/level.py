@@ -17,6 +17,14 @@ _MOST = 0.8  # the share of the scans that must show it; in a mixed batch they a
 # Each sign in a spectrum's shape votes from −1 for a leaf to 1 for a canopy.
 _CLEAR_SUM = 0.75
 _FIRM_DISSENT = 0.9
+_EVIDENCE = {
+    "stated": "as you say",
+    "leaf-clip": "the files name a leaf clip",
+    "imager": "they come from an imaging sensor",
+    "vapour-noise": "their water-vapour windows are noisy, as they are in sunlight",
+    "canopy-shape": "they have the shape of canopies",
+    "leaf-shape": "they have the shape of single leaves, and no trace of water vapour",
+}
 
 
 def check_level(
@@ -36,7 +44,7 @@ def check_level(
 def check_stated_level(model: ModelParts, level: str | None) -> None:
     """Refuse spectra that the user says are of another level than the model's."""
     if level is not None and len(model.bands):
-        _refuse_other_level(model, level_name(level), "as you say")
+        _refuse_other_level(model, level_name(level), "stated")
 
 
 def of_other_level(model: ModelParts, scans: Spectra) -> Array:
@@ -46,17 +54,19 @@ def of_other_level(model: ModelParts, scans: Spectra) -> Array:
     return vapour_noise(scans.values, scans.wavelengths) > SUNLIT_NOISE
 
 
-def _refuse_other_level(model: ModelParts, level: str, why: str) -> None:
-    """Refuse spectra of another ``level`` than the model's. ``why`` says how their level is known."""
+def _refuse_other_level(model: ModelParts, level: str, evidence: str) -> None:
+    """Refuse spectra of another ``level`` than the model's. ``evidence`` says how their level is known."""
     if level == model.level:
         return
     raise LeaflightError(
-        f"The model was fitted to {model.level} spectra, but these are {level} spectra ({why}), which differ "
-        f"too much. Fit a model to {level} spectra, or estimate the trait without one. If they are "
-        f"{model.level} spectra after all, give {option('level', model.level)}.",
+        f"The model was fitted to {model.level} spectra, but these are {level} spectra "
+        f"({_EVIDENCE[evidence]}), which differ too much. Fit a model to {level} spectra, or estimate the "
+        f"trait without one. If they are {model.level} spectra after all, give "
+        f"{option('level', model.level)}.",
         code="wrong-level",
         option="level",
         choices=[model.level],
+        evidence=evidence,
     )
 
 
@@ -69,20 +79,20 @@ def _clear_level(model: ModelParts, scans: Spectra) -> tuple[str, str] | None:
         return None
     optic = scans.scans["optic"]
     if (optic == "leaf").mean() > _MOST:
-        return "leaf", "the files name a leaf clip"
+        return "leaf", "leaf-clip"
     if (from_image(scans) or scans.bands.sensor) and not model.tested_on_imager(scans.bands):
-        return "canopy", "they come from an imaging sensor"
+        return "canopy", "imager"
     noise = vapour_noise(values, nm)
     if np.mean(noise > SUNLIT_NOISE) > _MOST:
-        return "canopy", "their water-vapour windows are noisy, as they are in sunlight"
+        return "canopy", "vapour-noise"
     if (optic == "leaf").mean() > 1 - _MOST or np.mean(noise > SUNLIT_NOISE) > 1 - _MOST:
         return None  # a mixed batch, whose typical shape says nothing about the rest
     votes, trained = np.array(canopy_votes(values, nm)), _training_votes(model)
     if _agree(votes) and trained < 0:
-        return "canopy", "they have the shape of canopies"
+        return "canopy", "canopy-shape"
     # Canopies seen from the air can have the shape of leaves, but never have a quiet water-vapour window.
     if _agree(-votes) and trained > 0 and np.mean(noise < SUNLIT_NOISE) > _MOST:
-        return "leaf", "they have the shape of single leaves, and no trace of water vapour"
+        return "leaf", "leaf-shape"
     return None
 
 

@@ -123,7 +123,8 @@ def predict_samples(
     labelled = np.isfinite(known.measured) & predicted
     scored = labelled & ~known.in_training
     if known.in_training.any():
-        notice(_training_sentence(model, samples, known, labelled), notes, code="in-training")
+        text = _training_sentence(model, samples, known, labelled)
+        notice(text, notes, code="in-training", remembers_all=model.remembers_all)
         if not model.remembers_all:
             scored[:] = False
     if (scored & known.rescanned).any():
