@@ -15,8 +15,8 @@ from leaflight._utils.run import option
 from leaflight.core.data import Data
 from leaflight.evaluation.design.holdouts import Holdout
 from leaflight.evaluation.design.labels import carried_down
-from leaflight.evaluation.design.likeness import copies_of
 from leaflight.evaluation.design.sampling import SamplingDesign, find_design
+from leaflight.evaluation.design.spectral_space import copies_of
 from leaflight.evaluation.design.units import check_units, converted, is_one_unit
 from leaflight.evaluation.score_table import COLUMNS, FLIGHTS, SPECTRA
 from leaflight.io.join.filters import matches

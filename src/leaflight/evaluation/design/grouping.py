@@ -8,7 +8,7 @@ import numpy as np
 
 from leaflight._utils.records import Array
 from leaflight.core.folds import group_means
-from leaflight.evaluation.design.likeness import Likeness
+from leaflight.evaluation.design.spectral_space import SpectralSpace
 
 LEAST_GROUPS = 5
 # Distances within groups, as a share of the distance between any two samples.
@@ -37,7 +37,7 @@ class Grouping:
 
     codes: Array
     reason: str
-    likeness: Likeness
+    space: SpectralSpace
     y: Array
     column: str | None = None
     labelled: bool = False
@@ -69,13 +69,13 @@ class Grouping:
     @cached_property
     def spread(self) -> float:
         """The usual distance between two rows of a group, as a share of that between any two."""
-        usual = self.likeness.usual * (max(self.among.spread, 1e-12) if self.among else 1.0)
-        return float(np.median(self.likeness.distance(*self.pairs))) / usual
+        usual = self.space.usual * (max(self.among.spread, 1e-12) if self.among else 1.0)
+        return float(np.median(self.space.distance(*self.pairs))) / usual
 
     @cached_property
     def recognised(self) -> float:
         """The share of ``rows`` whose most similar spectrum is in their own group."""
-        return float(np.mean(self.codes[self.likeness.neighbours[self.rows, 0]] == self.codes[self.rows]))
+        return float(np.mean(self.codes[self.space.neighbours[self.rows, 0]] == self.codes[self.rows]))
 
     @cached_property
     def disagreement(self) -> float:
@@ -91,14 +91,14 @@ class Grouping:
     def stands_out(self) -> bool:
         """Tell whether lab values jump at the edge of a group, by more than the spectra do."""
         first, second = self.pairs
-        nearest = self.likeness.neighbours[first]
+        nearest = self.space.neighbours[first]
         outside = self.codes[nearest] != self.codes[first, None]
         if not outside.any():
             return self.agrees
         places, ranks = np.nonzero(outside & (outside.cumsum(axis=1) <= 2))
-        inside = median_differences(self.likeness, self.y, first, second)
+        inside = median_differences(self.space, self.y, first, second)
         return lab_values_jump(
-            inside, median_differences(self.likeness, self.y, first[places], nearest[places, ranks])
+            inside, median_differences(self.space, self.y, first[places], nearest[places, ranks])
         )
 
     def even(self) -> bool:
@@ -111,7 +111,7 @@ class Grouping:
         from scipy.special import fdtrc
 
         spare, y = len(self.rows) - self.count, self._centred(self.y)
-        X = self._centred(self.likeness.shapes[:, : max(1, min(8, spare // 4))])
+        X = self._centred(self.space.shapes[:, : max(1, min(8, spare // 4))])
         if self.disagreement < 1e-12 or (left := spare - X.shape[1]) < 1:
             return False
         if not self.small:  # lab values scatter more as a crop grows, so each group gets the same weight
@@ -151,9 +151,9 @@ class Grouping:
         return values[self.rows] - group_means(values[self.rows], self.codes[self.rows])
 
 
-def median_differences(likeness: Likeness, y: Array, first: Array, second: Array) -> Differences:
+def median_differences(space: SpectralSpace, y: Array, first: Array, second: Array) -> Differences:
     """Measure the median differences between the rows ``first`` and ``second``."""
-    steps = np.linalg.norm(likeness.details[first] - likeness.details[second], axis=-1)
+    steps = np.linalg.norm(space.details[first] - space.details[second], axis=-1)
     return Differences(max(float(np.median(steps)), 1e-12), float(np.median(np.abs(y[first] - y[second]))))
 
 

@@ -9,7 +9,7 @@ from leaflight._utils.errors import LeaflightError, listing
 from leaflight._utils.records import Array
 from leaflight._utils.run import option
 from leaflight.evaluation.design.labels import codes_of
-from leaflight.evaluation.design.likeness import joined
+from leaflight.evaluation.design.spectral_space import joined
 from leaflight.evaluation.scores import NEW, RANDOM_SAMPLES
 from leaflight.evaluation.splits import LEAST_TRAINING
 from leaflight.io.join.labels import labels_for, noun_of

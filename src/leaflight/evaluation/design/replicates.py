@@ -22,7 +22,7 @@ from leaflight.evaluation.design.grouping import (
     median_differences,
 )
 from leaflight.evaluation.design.labels import FILES, codes_of, id_stems, label_columns
-from leaflight.evaluation.design.likeness import Likeness, joined, linked
+from leaflight.evaluation.design.spectral_space import SpectralSpace, joined, linked
 from leaflight.io.roles.dates import occasion_columns
 from leaflight.io.tables.dates import holds_dates
 from leaflight.spectra.data import Spectra
@@ -35,14 +35,14 @@ _NEAR_COPY = 30.0
 
 
 def find_replicates(
-    samples: Spectra, y: Array, likeness: Likeness, roles: Roles, date: str | None
+    samples: Spectra, y: Array, space: SpectralSpace, roles: Roles, date: str | None
 ) -> Grouping | None:
     """Find the groups of repeat scans that run through the samples, if there are any.
 
     Groups from different sources are never chained together: the best single grouping is taken.
     """
     dates = None if date is None else codes_of(samples, date)
-    labelled = list(_by_labels(samples, y, likeness, dates))
+    labelled = list(_by_labels(samples, y, space, dates))
     kinds = [grouping for grouping in labelled if _names_kinds(samples, grouping, roles)]
 
     def not_kinds(groupings: Iterable[Grouping]) -> list[Grouping]:
@@ -59,10 +59,10 @@ def find_replicates(
             inside = strongest is not None and grouping.lies_within(strongest.codes)
             accepted.append(replace(grouping, among=strongest) if inside else grouping)
     accepted = [grouping for grouping in accepted if grouping.alike()]
-    equal = Grouping(pd.factorize(y)[0], "that share a lab value", likeness, y)
+    equal = Grouping(pd.factorize(y)[0], "that share a lab value", space, y)
     if equal.share >= 0.5 and equal.many and equal.alike():
         accepted.append(equal)
-    for proposals in (_by_spectra(y, likeness), _by_spectra_and_lab_values(y, unexplained, likeness)):
+    for proposals in (_by_spectra(y, space), _by_spectra_and_lab_values(y, unexplained, space)):
         if not any(grouping.share >= _MOST for grouping in accepted):
             accepted += not_kinds(proposals)
     return min(accepted, key=_rank, default=None)
@@ -104,7 +104,7 @@ def _same(grouping: Grouping, other: Grouping) -> bool:
     return 0 < grouping.count <= 1.3 * other.count and grouping.lies_within(other.codes)
 
 
-def _by_labels(samples: Spectra, y: Array, likeness: Likeness, dates: Array | None) -> Iterator[Grouping]:
+def _by_labels(samples: Spectra, y: Array, space: SpectralSpace, dates: Array | None) -> Iterator[Grouping]:
     proposals: list[tuple[Array, str, str | None]] = []
     for name, codes in label_columns(samples, y, most_numbers=len(y)).items():
         if name in FILES:
@@ -122,14 +122,14 @@ def _by_labels(samples: Spectra, y: Array, likeness: Likeness, dates: Array | No
         for codes, reason, column in variants:
             if 0 < codes.max() < len(codes) - 1 and (column or codes.tobytes() not in seen):
                 seen.add(codes.tobytes())
-                yield Grouping(codes, reason, likeness, y, column, labelled=True)
+                yield Grouping(codes, reason, space, y, column, labelled=True)
 
 
-def _by_spectra(y: Array, likeness: Likeness) -> Iterator[Grouping]:
+def _by_spectra(y: Array, space: SpectralSpace) -> Iterator[Grouping]:
     for gap in _GAPS:
-        isolated = likeness.isolated(gap, len(y) // LEAST_GROUPS)
+        isolated = space.isolated(gap, len(y) // LEAST_GROUPS)
         for sets in (isolated, isolated[::-1]):  # the largest sets, then the smallest
-            grouping = Grouping(_codes(sets, len(y)), "with nearly the same spectrum", likeness, y)
+            grouping = Grouping(_codes(sets, len(y)), "with nearly the same spectrum", space, y)
             if not grouping.many or grouping.spread > SPOTS_ON_A_LEAF or grouping.follows_lab_values():
                 continue
             throughout = grouping.share >= 0.95 or grouping.even()
@@ -139,23 +139,23 @@ def _by_spectra(y: Array, likeness: Likeness) -> Iterator[Grouping]:
 
 def _completed(grouping: Grouping) -> Grouping:
     """Add the groups that are as alike as those found, but lie too near another to stand alone."""
-    likeness, y = grouping.likeness, grouping.y
-    within = median_differences(likeness, y, *grouping.pairs)
-    codes = _clustered(likeness, y, Differences(1.7 * within.details, within.lab_values))
+    space, y = grouping.space, grouping.y
+    within = median_differences(space, y, *grouping.pairs)
+    codes = _clustered(space, y, Differences(1.7 * within.details, within.lab_values))
     completed = replace(grouping, codes=joined(grouping.codes, codes))
     return completed if completed.many else grouping
 
 
-def _by_spectra_and_lab_values(y: Array, unexplained: Array, likeness: Likeness) -> Iterator[Grouping]:
+def _by_spectra_and_lab_values(y: Array, unexplained: Array, space: SpectralSpace) -> Iterator[Grouping]:
     """Cluster the rows if their lab values betray replicates, whose spectra may differ a good deal."""
-    if len(y) < 2 * likeness.neighbours.shape[1]:
+    if len(y) < 2 * space.neighbours.shape[1]:
         return
-    rows, (first, second) = np.arange(len(y))[:, None], likeness.random_pairs()
-    nearer = np.argsort(likeness.distance(first, second))[len(first) // 10 : len(first) // 3]
-    nearest = median_differences(likeness, unexplained, rows, likeness.neighbours[:, :1])
-    outer = median_differences(likeness, unexplained, rows, likeness.neighbours[:, -3:])
-    far = median_differences(likeness, unexplained, first[nearer], second[nearer])
-    no_trend = far.lab_values > 0.8 * median_differences(likeness, unexplained, first, second).lab_values
+    rows, (first, second) = np.arange(len(y))[:, None], space.random_pairs()
+    nearer = np.argsort(space.distance(first, second))[len(first) // 10 : len(first) // 3]
+    nearest = median_differences(space, unexplained, rows, space.neighbours[:, :1])
+    outer = median_differences(space, unexplained, rows, space.neighbours[:, -3:])
+    far = median_differences(space, unexplained, first[nearer], second[nearer])
+    no_trend = far.lab_values > 0.8 * median_differences(space, unexplained, first, second).lab_values
     if lab_values_jump(nearest, outer):
         reach = 2.5 * nearest.details
     elif no_trend and outer.lab_values < JUMP * far.lab_values:  # even the outer neighbours are replicates
@@ -163,38 +163,39 @@ def _by_spectra_and_lab_values(y: Array, unexplained: Array, likeness: Likeness)
     else:
         return
     reached = Differences(reach, nearest.lab_values)
-    codes = _with_strays(_clustered(likeness, y, reached), likeness, y, reached)
-    grouping = Grouping(codes, "with nearly the same spectrum and lab value", likeness, y)
+    codes = _with_lone_rows(_clustered(space, y, reached), space, y, reached)
+    grouping = Grouping(codes, "with nearly the same spectrum and lab value", space, y)
     if grouping.many and (no_trend or not grouping.follows_lab_values()):
         yield grouping
 
 
-def _clustered(likeness: Likeness, y: Array, reach: Differences) -> Array:
+def _clustered(space: SpectralSpace, y: Array, reach: Differences) -> Array:
     """Group the rows that are within ``reach`` in their details, and a few times that in lab value."""
-    points = np.column_stack([likeness.details / reach.details, y / _widest_gap(y, reach)])
-    return _codes(likeness.clusters(points), len(y))
+    points = np.column_stack([space.details / reach.details, y / _widest_gap(y, reach)])
+    return _codes(space.clusters(points), len(y))
 
 
-def _with_strays(codes: Array, likeness: Likeness, y: Array, reach: Differences) -> Array:
+def _with_lone_rows(codes: Array, space: SpectralSpace, y: Array, reach: Differences) -> Array:
     """Put each row that is left alone with the nearest of its neighbours whose lab value agrees."""
-    agrees = np.abs(y[likeness.neighbours] - y[:, None]) <= _widest_gap(y, reach) / 2
-    strays = np.flatnonzero((np.bincount(codes)[codes] == 1) & agrees.any(axis=1))
-    return joined(codes, linked(strays, likeness.neighbours[strays, agrees[strays].argmax(axis=1)], len(y)))
+    agrees = np.abs(y[space.neighbours] - y[:, None]) <= _widest_gap(y, reach) / 2
+    lone_rows = np.flatnonzero((np.bincount(codes)[codes] == 1) & agrees.any(axis=1))
+    partners = space.neighbours[lone_rows, agrees[lone_rows].argmax(axis=1)]
+    return joined(codes, linked(lone_rows, partners, len(y)))
 
 
 def _widest_gap(y: Array, reach: Differences) -> float:
     return 5 * max(reach.lab_values, 0.02 * float(y.std()))
 
 
-def stray_repeats(y: Array, likeness: Likeness) -> Array:
+def occasional_repeats(y: Array, space: SpectralSpace) -> Array:
     """Group the odd rows that were scanned again: near copies, and like spectra with one lab value.
 
     Rounded lab values are often equal by chance. So they count only where rows with equal values are
     neighbours far more often than rows with the next value up or down.
     """
-    near_copies = _codes(likeness.isolated(_NEAR_COPY, most=3), len(y))
-    rows, others = np.arange(len(y))[:, None], likeness.neighbours
-    close = likeness.distance(rows, others) <= np.percentile(likeness.distance(*likeness.random_pairs()), 25)
+    near_copies = _codes(space.isolated(_NEAR_COPY, most=3), len(y))
+    rows, others = np.arange(len(y))[:, None], space.neighbours
+    close = space.distance(rows, others) <= np.percentile(space.distance(*space.random_pairs()), 25)
     _, ranks, counts = np.unique(y, return_inverse=True, return_counts=True)
     steps = np.abs(ranks[others] - ranks[rows])
     equal = close & (steps == 0) & (counts[ranks[rows]] <= len(y) / LEAST_GROUPS)

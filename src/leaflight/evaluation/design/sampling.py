@@ -18,8 +18,8 @@ from leaflight.evaluation.design.holdouts import (
     plot_holdout,
 )
 from leaflight.evaluation.design.labels import codes_of
-from leaflight.evaluation.design.likeness import Likeness, copies_of, equal_rows, joined
-from leaflight.evaluation.design.replicates import find_replicates, stray_repeats
+from leaflight.evaluation.design.replicates import find_replicates, occasional_repeats
+from leaflight.evaluation.design.spectral_space import SpectralSpace, copies_of, equal_rows, joined
 from leaflight.evaluation.design.strata import find_strata
 from leaflight.evaluation.scores import Strata
 from leaflight.io.roles.applying import roles_of
@@ -79,11 +79,11 @@ def find_design(
     at_random = [name.casefold() for name in names] == ["none"]
     holdouts = [] if at_random else named_holdouts(samples, names, copies)
     dated_by, plots = date_to_score_within(samples, roles), plot_holdout(samples, roles, copies)
-    likeness = Likeness.of(samples) if components is None else Likeness.of_rows(components)
-    found = find_replicates(samples, y, likeness, roles, dated_by)
+    space = SpectralSpace.of(samples) if components is None else SpectralSpace.of_rows(components)
+    found = find_replicates(samples, y, space, roles, dated_by)
     if found and plots and roles.plot_is_assumed and not found.lies_within(plots.groups):
         plots = None  # then what looked like blocks numbers the scans of a sample
-    found, replicates = _replicates(found, y, likeness, copies, plots, at_random)
+    found, replicates = _replicates(found, y, space, copies, plots, at_random)
     if plots and not names:
         notice(
             f"'{plots.column}' repeats, so each is held out whole: a random split would test on what it has "
@@ -118,7 +118,7 @@ def find_design(
 def _replicates(
     found: Grouping | None,
     y: Array,
-    likeness: Likeness,
+    space: SpectralSpace,
     copies: Array,
     plots: Holdout | None,
     at_random: bool,
@@ -128,7 +128,7 @@ def _replicates(
         found = None  # only scans that share one lab value stay together against the user's word
     if found and plots and (not found.agrees if found.lies_within(plots.groups) else _crosses(found, plots)):
         found = None
-    codes = stray_repeats(y, likeness)
+    codes = occasional_repeats(y, space)
     if found:
         codes[found.rows] = len(y) + found.codes[found.rows]
     codes = joined(copies, codes)

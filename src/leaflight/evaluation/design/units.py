@@ -11,7 +11,7 @@ from leaflight._utils.notices import notice
 from leaflight._utils.records import Array
 from leaflight._utils.run import option
 from leaflight.evaluation.design.labels import FILES, label_columns, label_texts
-from leaflight.evaluation.design.likeness import Likeness
+from leaflight.evaluation.design.spectral_space import SpectralSpace
 from leaflight.io.join.filters import matches
 from leaflight.spectra.data import Spectra
 
@@ -38,9 +38,9 @@ def check_units(samples: Spectra, target: str, y: Array) -> None:
     if not len(samples.bands):
         return
     samples, y = samples.take(positive), y[positive]
-    likeness = Likeness.of(samples)
+    space = SpectralSpace.of(samples)
     for high, condition, least in _divisions(samples, target, y):
-        factor = _factor(y, high, likeness)
+        factor = _factor(y, high, space)
         if factor is not None and factor >= least:
             power = 10.0 ** round(math.log10(factor))
             guess = power if abs(math.log(factor / power)) < math.log(1.6) else factor
@@ -55,7 +55,7 @@ def check_units(samples: Spectra, target: str, y: Array) -> None:
                 choices=[conversion, SAME],
                 factor=factor,
             )
-    check_powers_of_ten(target, y, likeness.details[:, : min(_MOST_AXES, len(y) // 5)])
+    check_powers_of_ten(target, y, space.details[:, : min(_MOST_AXES, len(y) // 5)])
 
 
 def check_powers_of_ten(target: str, y: Array, evidence: Array, usual: float | None = None) -> None:
@@ -146,16 +146,16 @@ def _widest_gap(values: Array) -> tuple[float, float]:
     return ordered[place], ordered[place + 1]
 
 
-def _factor(y: Array, high: Array, likeness: Likeness) -> float | None:
+def _factor(y: Array, high: Array, space: SpectralSpace) -> float | None:
     """Give the ratio of lab values between like spectra on the two sides, if it is large and constant."""
     from scipy.spatial.distance import cdist, pdist
 
     fewer, more = sorted((np.flatnonzero(high), np.flatnonzero(~high)), key=len)
     fewer, more = (rows[:: math.ceil(len(rows) / _MOST_COMPARED)] for rows in (fewer, more))
-    distances = cdist(likeness.shapes[fewer], likeness.shapes[more])
+    distances = cdist(space.shapes[fewer], space.shapes[more])
     nearest, distance = distances.argmin(axis=1), distances.min(axis=1)
     ratios = np.log(y[fewer] / y[more[nearest]]) * (1 if high[fewer[0]] else -1)
-    own = [pdist(likeness.shapes[rows]) for rows in (fewer, more)]
+    own = [pdist(space.shapes[rows]) for rows in (fewer, more)]
     loose = max(min(np.median(pairs) for pairs in own), _TWO_INSTRUMENTS), _LARGE_FACTOR, 3.0
     strict = min(np.percentile(pairs, 25) for pairs in own), _LEAST_FACTOR, 1.4
     for reach, least, scatter in (loose, strict):

@@ -46,8 +46,8 @@ class Key:
     lab: pd.Series | None = None
     origin: str = ""  # where the values came from, if not from a column
     whole: bool = True  # whether they are a whole column, id or name, as against a piece of one
-    doubt: LeaflightError | None = None  # why another reading of the names is as good
-    doubtful_scans: Sequence[int] = ()  # the scans that it would put on another lab row
+    question: LeaflightError | None = None  # to be asked if the scans' names also fit other lab rows
+    disputed_scans: Sequence[int] = ()  # the scans that fit two lab rows
     moved: Array | None = None  # masks the scans to which the user assigned another value
 
     @property
@@ -89,32 +89,32 @@ def named_key(spectra: Spectra, asked: str, lab: LabSheet | None, assigned: Arra
             code="key-missing",
             option="on",
         )
-    readings = list(_readings(spectra, name, column))
-    best = None if column is None else _best(readings, spectra)
+    from_ids = list(_keys_from_ids(spectra, name, column))
+    best = None if column is None else _best(from_ids, spectra)
     if assigned is not None:  # beside the user's assignments, a guess stands only where it finds a lab row
         values = np.full(len(spectra), "", dtype=object)
-        if best is not None and not best.doubt:
+        if best is not None and not best.question:
             values = np.where(_lab_rows(best) >= 0, best.values, values)
         return Key(name, values, column).overridden(assigned)
     if best is not None:
         return best
-    if len(readings) == 1 and not is_id_name(name):
+    if len(from_ids) == 1 and not is_id_name(name):
         raise unknown("column of the spectra called", name, ["id", *spectra.samples], option="on")
     if column is not None:
         raise _no_match(spectra, column)
-    return _first_that_varies(spectra, readings)
+    return _first_that_varies(spectra, from_ids)
 
 
 def guessed_key(spectra: Spectra, lab: LabSheet, assigned: Array | None = None) -> Key:
     """Find the lab's column that names the most scans, by id or by file name, where no key is given."""
     columns = naming_columns(lab)
-    readings, choices = list(_readings(spectra, None, None)), []
+    from_ids, choices = list(_keys_from_ids(spectra, None, None)), []
     last_resorts: list[Key] = []
     other_labels: list[Key] = []
     for column in columns:
         own = own_column(column.name, spectra.samples)
         if own is None:
-            choices += [replace(reading, lab=column) for reading in readings]
+            choices += [replace(key, lab=column) for key in from_ids]
             if is_id_name(str(column.name)):  # as in a list of samples that ``suggest`` wrote
                 names = spectra.scans["sample"].to_numpy(object)
                 if any(SEPARATOR in name for name in set(texts(column))):
@@ -133,7 +133,7 @@ def guessed_key(spectra: Spectra, lab: LabSheet, assigned: Array | None = None) 
     # Corrections change their own scans only, so they take part in the choice only where it fails without.
     best = _best(choices, spectra) or _best(last_resorts, spectra)
     best = best or next(filter(None, (_best([key], spectra) for key in other_labels)), None)
-    if assigned is not None and (best is None or best.doubt):
+    if assigned is not None and (best is None or best.question):
         best = _best([key.overridden(assigned) for key in choices], spectra)
     elif best is not None:
         best = best.overridden(assigned)
@@ -192,7 +192,7 @@ def _folders(spectra: Spectra) -> Array:
     return texts(spectra.samples.get("folder", [""] * len(spectra)))
 
 
-def _readings(spectra: Spectra, name: str | None, lab: pd.Series | None) -> Iterator[Key]:
+def _keys_from_ids(spectra: Spectra, name: str | None, lab: pd.Series | None) -> Iterator[Key]:
     """Yield each way to read a key from the scans' ids, the most literal first."""
     ids = spectra.samples.index.to_numpy(object)
     # Row numbers stand in for ids only where the user asks for them.
@@ -257,7 +257,7 @@ def _agrees_by_chance(key: Key, stems: list[str]) -> bool:
 
 
 def _best(choices: list[Key], spectra: Spectra) -> Key | None:
-    """Choose the key that finds the most lab rows. If a rival puts a scan on another row, note the doubt."""
+    """Choose the key that finds the most lab rows. If a rival puts a scan on another row, add a question."""
     stems = [stem(id) for id in spectra.samples.index] if _are_files(spectra).all() else []
     candidates = []
     for key in choices:
@@ -270,13 +270,13 @@ def _best(choices: list[Key], spectra: Spectra) -> Key | None:
     for other in candidates:
         disputed = np.flatnonzero((best.rows >= 0) & (other.rows >= 0) & (best.rows != other.rows))
         if len(disputed) and _is_rival(best, other, bool(stems)):
-            doubt = _two_rows_fit(best.key, other.key, disputed[0])
-            return replace(best.key, doubt=doubt, doubtful_scans=disputed.tolist())
+            question = _two_rows_fit(best.key, other.key, disputed[0])
+            return replace(best.key, question=question, disputed_scans=disputed.tolist())
     return best.key
 
 
 def _is_rival(best: _Candidate, other: _Candidate, from_files: bool) -> bool:
-    """Tell whether another reading is too plausible to be passed over without asking."""
+    """Tell whether another key is too plausible to be passed over without asking."""
     key = best.key
     assert key.lab is not None
     same_column, behind_name = other.key.lab is key.lab, key.origin == _BEHIND_NAME
@@ -306,15 +306,15 @@ def _two_rows_fit(best: Key, other: Key, scan: int) -> LeaflightError:
     return LeaflightError(f"{problem} {fix}", code="join-ambiguous", option="pattern")
 
 
-def _first_that_varies(spectra: Spectra, readings: list[Key]) -> Key:
+def _first_that_varies(spectra: Spectra, from_ids: list[Key]) -> Key:
     """Without a lab sheet, take a folder such as P7, the name less its scan number, or any folder."""
-    name = readings[0].name
-    if len(readings) == 1 or name_key(name) == "id":
-        return readings[0]
-    folders = [key for key in readings if key.origin == FOLDER]
+    name = from_ids[0].name
+    if len(from_ids) == 1 or name_key(name) == "id":
+        return from_ids[0]
+    folders = [key for key in from_ids if key.origin == FOLDER]
     named_folders = [key for key in folders if any(number_behind(name, text) for text in set(key.values))]
-    less_number = next(key for key in readings if key.origin == LESS_NUMBER)
-    for key in (*named_folders, less_number, *folders, readings[-1]):
+    less_number = next(key for key in from_ids if key.origin == LESS_NUMBER)
+    for key in (*named_folders, less_number, *folders, from_ids[-1]):
         if len(set(key.values)) > 1:
             return key
     raise LeaflightError(

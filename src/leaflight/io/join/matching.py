@@ -46,7 +46,7 @@ class Matching:
     def __init__(self, keys: Sequence[Key], sheet: LabSheet, spectra: Spectra, options: ReadOptions) -> None:
         self._spectra = spectra
         self.keys, self.sheet, self.frame = list(keys), sheet, sheet.frame
-        self.problems = [key.doubt for key in keys if key.doubt]
+        self.problems = [key.question for key in keys if key.question]
         self.repeats: list[int] = []
         self.ambiguous_rows = np.zeros(len(sheet.frame), dtype=bool)
         self._unclear: set[KeyValue] = set()
@@ -69,7 +69,7 @@ class Matching:
 
         self.ambiguous_scans = np.array([scan in self._unclear for scan in scans])
         for key in keys:
-            self.ambiguous_scans[list(key.doubtful_scans)] = True
+            self.ambiguous_scans[list(key.disputed_scans)] = True
         for key, lab_values in zip(self.keys, lab_columns, strict=True):
             self._ask_about_shortened_labels(key.values, lab_values)
         self.rows = np.array([self._positions[pairs[scan]][0] if scan in pairs else -1 for scan in scans])

@@ -109,7 +109,7 @@ def band_columns(names: tuple[str, ...]) -> tuple[list[int], Array]:
         if not WAVELENGTH.match(names[0]):  # or else these are the numbers of scans
             check_limit("bands", len(figures))
         numbers = _band_numbers(figures)
-        places = _without_strays(numbers)
+        places = _in_runs_of_bands(numbers)
         nm = in_nm(np.array([numbers[place] for place in places]))
         if nm is not None and len(places) >= 2:
             quantity = quantity_of_band(names[places[0]])
@@ -140,7 +140,7 @@ def _band_numbers(figures: dict[int, str]) -> dict[int, float]:
     return numbers
 
 
-def _without_strays(numbers: dict[int, float]) -> list[int]:
+def _in_runs_of_bands(numbers: dict[int, float]) -> list[int]:
     """Leave out years, and lone numbers that stand apart from the run of bands."""
     places: list[int] = []
     for yearlike, group in groupby(numbers, lambda k: numbers[k] % 1 == 0 and int(numbers[k]) in _YEARS):

@@ -97,10 +97,10 @@ class TrialCovariance:
         return within_dates + overall * self.spectral.overall + level * same_date + trend * drift
 
 
-def design_effects(layout: Layout, likeness: Array) -> tuple[Array, Array, int]:
+def design_effects(layout: Layout, treatment_kernel: Array) -> tuple[Array, Array, int]:
     """Stack the kernels among plots and their rows of ``SHARES``, and count those of treatments.
 
-    ``likeness`` is the kernel among the treatments' mean spectra.
+    ``treatment_kernel`` is the kernel among the treatments' mean spectra.
     """
     of_treatments = [label_gram(layout.treatment.codes)]
     for factor in layout.factors:
@@ -110,7 +110,7 @@ def design_effects(layout: Layout, likeness: Array) -> tuple[Array, Array, int]:
             of_treatments.append(closeness(amounts[factor.codes, None] / np.ptp(amounts), 0.7))
     effects = [(gram, np.divide(SHARES["treatment"], len(of_treatments) ** 0.5)) for gram in of_treatments]
     codes = layout.treatment.codes
-    effects.append((likeness[np.ix_(codes, codes)], np.array(SHARES["like treatments"])))
+    effects.append((treatment_kernel[np.ix_(codes, codes)], np.array(SHARES["like treatments"])))
     units = [("block" if blocks.complete else "main plot", blocks.codes) for blocks in layout.blocks]
     units += [("main plot", unit.codes) for unit in layout.units]
     effects += [(label_gram(codes), np.array(SHARES[name])) for name, codes in units]

@@ -115,12 +115,12 @@ def _covariance(
     within = within[weighed] / max(within.std(), 1e-9)
     treatments = layout.treatment.codes[plots]
     spectral = spectral_grams(observed, dates, treatments, measured[weighed], within)
-    likeness, seen = np.zeros((len(layout.treatment.levels),) * 2), np.unique(treatments)
-    likeness[np.ix_(seen, seen)] = among_means(spectral.plots, treatments)
+    treatment_kernel, seen = np.zeros((len(layout.treatment.levels),) * 2), np.unique(treatments)
+    treatment_kernel[np.ix_(seen, seen)] = among_means(spectral.plots, treatments)
     drift = closeness(times[:, None], _DRIFT_LENGTH) * label_gram(sites)
     level_variance = 1 + 2 * float(means.var(ddof=0))
     return TrialCovariance(
-        dates, plots, *design_effects(layout, likeness), spectral, drift, log_means, level_variance
+        dates, plots, *design_effects(layout, treatment_kernel), spectral, drift, log_means, level_variance
     )
 
 

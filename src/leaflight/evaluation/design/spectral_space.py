@@ -18,8 +18,8 @@ _BLOCK = 2000  # samples compared all against all; a larger set is cut into bloc
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """Two sets of coordinates for the samples.
+class SpectralSpace:
+    """The samples' scores on the principal components of their spectra, in two scalings.
 
     ``shapes`` are the principal components of the spectra without their brightness (SNV), which differs
     even between repeat scans. ``details`` divides each component by the root of its spread, so that the
@@ -30,7 +30,7 @@ class Likeness:
     details: Array
 
     @classmethod
-    def of(cls, samples: Spectra) -> "Likeness":
+    def of(cls, samples: Spectra) -> "SpectralSpace":
         """Place cleaned samples."""
         values = _reliable_values(samples)
         if values.shape[1] >= _LEAST_BANDS_FOR_SHAPE:
@@ -39,7 +39,7 @@ class Likeness:
         return cls.of_rows(values)
 
     @classmethod
-    def of_rows(cls, values: Array) -> "Likeness":
+    def of_rows(cls, values: Array) -> "SpectralSpace":
         """Place rows whose columns are on one scale."""
         centred = (values - values.mean(axis=0)) / np.sqrt(values.shape[1])
         axes, spreads, _ = np.linalg.svd(centred, full_matrices=False)
