@@ -24,11 +24,10 @@ def with_findings(result: TrialResult) -> TrialResult:
     keys = result.means[["date"]].assign(site=result.means["site"] if result.layout.site else None)
     shown = shown_levels(result.layout)
     periods = [_Period(result, date, site, shown) for date, site in keys.drop_duplicates().to_numpy()]
-    findings = [period.finding(period is periods[-1]) for period in periods]
+    result = replace(result, findings=[period.finding(period is periods[-1]) for period in periods])
     return replace(
         result,
-        headline=_headline(result, periods, findings),
-        findings=findings,
+        headline=_headline(result, periods),
         advice=advice_from(result),
         certainty=_certainty(result),
     )
@@ -51,7 +50,7 @@ class _Period:
         return self.tests.get(source, 1.0)
 
     @cached_property
-    def chances(self) -> list[float]:
+    def p_values(self) -> list[float]:
         """The p of each test by which the treatments may differ: from any control, or else at all.
 
         A factor counts as clear if its F test is, or one of Tukey's comparisons, which the letters show.
@@ -88,7 +87,7 @@ class _Period:
             sentences.insert(
                 0, "This date has no lab value, so all this rests on the spectra and the other dates."
             )
-        differ = bool(min(self.chances, default=1) < SIGNIFICANT)
+        differ = bool(min(self.p_values, default=1) < SIGNIFICANT)
         return Finding(self.date, differ, " ".join(sentences), self.site, " ".join(sentences[:2]), measured)
 
     def comparisons(
@@ -264,30 +263,39 @@ def _against_control(contrasts: pd.DataFrame, factor: Factor) -> str:
     )
 
 
-def _headline(result: TrialResult, periods: list[_Period], findings: list[Finding]) -> str:
-    """Dates without lab values count neither for a difference nor against one."""
-    layout, whole = result.layout, findings[-1]
-    counted = [(p, f) for p, f in zip(periods, findings, strict=True) if f.measured and f.site == whole.site]
-    dated = [finding for _, finding in counted if finding.date != ALL]
-    count, name = sum(finding.differ for finding in dated), result.label.name
+def _headline(result: TrialResult, periods: list[_Period]) -> str:
+    """Say in one sentence whether the treatments differed, and on how many dates."""
+    layout, name = result.layout, result.label.name
     subject = "The treatments" if result.ranking is None else f"The {len(layout.treatment.levels)} entries"
     against = "" if result.control is None else f" from the control ({result.control})"
     sites = "" if layout.site is None else f", on average over {result.plots['site'].nunique()} sites"
-    if not any(finding.differ for _, finding in counted):
+    if not result.differ:
         return f"{subject} did not clearly differ{against} in {name}{sites}."
+    dated = [finding for finding in result.headline_findings if finding.date != ALL]
+    count = sum(finding.differ for finding in dated)
     opening = f"{'At least one treatment' if against else subject} differed{against} in {name}"
-    # A lone finding is doubted unless it survives Bonferroni's correction for the dates and the tests.
-    corrected = [
-        min(p.chances, default=1) * len(p.chances or [1]) * (1 if f.date == ALL else len(dated))
-        for p, f in counted
-    ]
-    ending = f"{sites}{', which may be chance' if count < 2 and min(corrected) >= SIGNIFICANT else ''}."
+    may_be_chance = count < 2 and _corrected_p(result, periods, len(dated)) >= SIGNIFICANT
+    ending = f"{sites}, which may be chance." if may_be_chance else f"{sites}."
+    if len(dated) == 1 and dated[0] is result.findings[-1]:
+        return f"{opening} on {dated[0].date}{ending}"
     if len(dated) < 2:
-        return f"{opening} on {dated[0].date}{ending}" if dated and dated[0] is whole else opening + ending
+        return opening + ending
     if not count:
         return f"{opening} over the season, though on no single date{ending}"
     dates = "every date" if count == len(dated) else f"{count} of {len(dated)} dates"
-    return f"{opening} on {dates}{'' if all(f.measured for f in findings) else ' with lab values'}{ending}"
+    if not all(finding.measured for finding in result.findings):
+        dates += " with lab values"
+    return f"{opening} on {dates}{ending}"
+
+
+def _corrected_p(result: TrialResult, periods: list[_Period], dates: int) -> float:
+    """Give the smallest p behind the headline, after Bonferroni's correction for the dates and the tests."""
+    corrected, counted = [], result.headline_findings
+    for period, finding in zip(periods, result.findings, strict=True):
+        if finding in counted:
+            p_values = period.p_values or [1.0]
+            corrected.append(min(p_values) * len(p_values) * (1 if finding.date == ALL else dates))
+    return min(corrected)
 
 
 def _certainty(result: TrialResult) -> str:

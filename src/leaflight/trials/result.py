@@ -140,10 +140,15 @@ class TrialResult:
         return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
 
     @property
+    def headline_findings(self) -> list[Finding]:
+        """The findings that the headline rests on: those over all sites, on dates that have lab values."""
+        whole = self.findings[-1]
+        return [finding for finding in self.findings if finding.measured and finding.site == whole.site]
+
+    @property
     def differ(self) -> bool:
         """Whether the headline says that treatments differed."""
-        whole = self.findings[-1]
-        return any(own.differ for own in self.findings if own.measured and own.site == whole.site)
+        return any(finding.differ for finding in self.headline_findings)
 
     @property
     def detail(self) -> str:
