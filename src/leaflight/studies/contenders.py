@@ -111,11 +111,15 @@ class ContenderBuilder:
     def step_labels(self, text: str) -> tuple[str, ...]:
         return tuple(step_label(part, self.names) for part in split_names(text, "+"))
 
+    def chain_label(self, text: str) -> str:
+        """Name a chain of steps as a report does."""
+        return " + ".join(self.step_labels(text))
+
     def labelled(self, names: Labelled | None) -> dict[str, str]:
         """Give names by their labels: the recipe's own, or else their steps'. None is the plain spectrum."""
         if isinstance(names, dict):
             return dict(names)
-        return {" + ".join(self.step_labels(name)): name for name in names or [""]}
+        return {self.chain_label(name): name for name in names or [""]}
 
     def default(self) -> Contender:
         return Contender(DEFAULT, "", self.names[DEFAULT], (), self.step(DEFAULT, True))

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from leaflight._utils.errors import LeaflightError, unknown
 from leaflight.core.settings import needed
@@ -14,6 +14,8 @@ Labelled = list[str] | dict[str, str]
 Repeats = Annotated[int, Field(ge=1, le=10_000)]
 Folds = Annotated[int, Field(ge=2, le=1_000)]
 Nm = Annotated[float, Field(ge=100, le=30_000)]
+# Reports put their own "After" before a reference, so that of a recipe is taken off.
+Reference = Annotated[str, AfterValidator(lambda text: text.removeprefix("After "))]
 Metric = Literal["r2", "rmse", "rrmse", "mae", "mape", "bias", "rpd", "rpiq"]
 
 
@@ -112,7 +114,7 @@ class Recipe(RecipeTable):
 
     title: Annotated[str, Field(min_length=1)]
     compare: Annotated[dict[str, CompareTable], Field(min_length=1)]
-    paper: str = ""
+    paper: Reference = ""
     paper_model: PaperModelTable | None = None
     names: dict[str, str] = {}
     departures: list[str] = []

@@ -8,7 +8,6 @@ import pandas as pd
 from leaflight._utils.records import Array
 from leaflight._utils.words import capitalised
 from leaflight.learners.networks.pretraining import same_unit
-from leaflight.model.step_names import step_label
 from leaflight.physics.description import parameter_in_words
 from leaflight.physics.parameters import PARAMETERS
 from leaflight.report import figures
@@ -192,11 +191,7 @@ def _draw_matched(section: Section, axes: Any, trait: str, matched: Array) -> st
 
 def pairs(section: Section, show: ShowTable) -> None:
     """Show the best band pairs and their heat maps."""
-    found, names = summaries.best_pairs(section.study, show), section.study.loaded.builder.names
-
-    def named(transform: str) -> str:
-        return " + ".join(step_label(step, names) for step in transform.split("+"))
-
+    found, named = summaries.best_pairs(section.study, show), section.study.loaded.builder.chain_label
     table = found.table.assign(transform=found.table["transform"].map(named))
     section.page.text(_pairs_used(found))
     section.table(

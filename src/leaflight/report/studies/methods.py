@@ -125,7 +125,6 @@ def _study(study: Study) -> str:
 
 def _citation(paper: str) -> str:
     """Shorten a reference that begins with its authors and year. Any other is cited whole."""
-    paper = paper.removeprefix("After ")
     if found := re.match(r"([^\s,]+)[^,(]*(?:,[^,(]+){2,}(\(\d{4}\))", paper):
         return f"{found[1]} et al. {found[2]}"
     return paper.rstrip(".")
@@ -142,7 +141,7 @@ def _compared(study: Study, key: str, steps: dict[str, str]) -> str:
     sets = list(dict.fromkeys(map(_feature_set, members)))
     sentences = [compare.text, f"{fitted} to {sets[0] or 'the untreated spectra'}."]
     if compare.screen is not None:
-        then = " + ".join(study.loaded.builder.step_labels(compare.then))
+        then = study.loaded.builder.chain_label(compare.then)
         then = f", each followed by {then}" if then else ""
         sentences[1] = f"{fitted} to the transforms that passed the screen{then}."
     elif len(sets) > 1:

@@ -63,7 +63,7 @@ def _write_page(study: Study, folder: Path) -> dict[str, str]:
     """Write the page with its tables and figures, and give the caption of each of those files."""
     model, recipe, left_out, contents = study.model, study.recipe, list(study.left_out), dict[str, str]()
     size = f"{len(study.y)} {model.level} samples, {len(model.bands)} bands ({describe(model.wavelengths)})"
-    paper = f" After {recipe.paper.removeprefix('After ')}" if recipe.paper else ""
+    paper = f" After {recipe.paper}" if recipe.paper else ""
     page = Page(folder, f"{model.label.title}: {recipe.title}", f"{size}.{paper}", model.unit)
     shown: list[tuple[str, ShowTable]] = []
 
@@ -88,8 +88,7 @@ def _write_page(study: Study, folder: Path) -> dict[str, str]:
     left_out += missing
     _closing(study, page, [note for note in notes_of_splits(study, "notes") if note not in missing])
     _save_soil(Section(study, page, "soil", contents))
-    paper_reference = [recipe.paper.removeprefix("After ")] if recipe.paper else []
-    page.methods(study_methods(study, shown), paper_reference)
+    page.methods(study_methods(study, shown), [recipe.paper] if recipe.paper else [])
     # The summary comes first, but only now is it known what was left out.
     body, sheets, page.blocks, page.sheets = page.blocks, page.sheets, [], []
     _summary(Section(study, page, "headline", contents), left_out)
