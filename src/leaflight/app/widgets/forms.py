@@ -23,6 +23,7 @@ from leaflight.app.widgets.picker import Picker, Wanted
 from leaflight.app.widgets.remedies import offer_for_file, removal_buttons
 from leaflight.app.wording import in_short, label_of, name_of
 from leaflight.app.workspace import Workspace
+from leaflight.spectra.options import CleanOptions, ReadOptions
 
 _MOST_BUTTONS = 8
 _UNCLEAR = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")  # the comma of 80,000 may mark thousands or decimals
@@ -229,3 +230,8 @@ def question(
             if names or again:  # with nothing to repeat, the press saves the field and the screen follows
                 button("Go on" if names else "Try again", again, look="unelevated")
             removal_buttons(workspace, error, [form.section for form in forms])
+
+
+def spectra_forms(workspace: Workspace) -> list[Form]:
+    """Make the forms of reading and cleaning, about which any run on the project's spectra may ask."""
+    return [Form(workspace, "read", ReadOptions), Form(workspace, "clean", CleanOptions)]

@@ -14,7 +14,7 @@ from leaflight.app.sources import SPECTRA, Cleaning, Source
 from leaflight.app.tasks import TABLE_AGAIN, saved_models
 from leaflight.app.widgets.fields import choice_field
 from leaflight.app.widgets.figures import figure
-from leaflight.app.widgets.forms import Form
+from leaflight.app.widgets.forms import Form, spectra_forms
 from leaflight.app.widgets.layout import box, card, empty, quiet
 from leaflight.app.widgets.live import watch
 from leaflight.app.widgets.results import (
@@ -30,7 +30,6 @@ from leaflight.app.wording import counted
 from leaflight.app.workspace import Workspace
 from leaflight.features.curves import CURVE_TRAITS
 from leaflight.report.flight_figures import plot_curves
-from leaflight.spectra.options import CleanOptions, ReadOptions
 from leaflight.workflows.options import CurveOptions
 
 _TRAITS, _FLIGHTS = "curves.csv", "flights.csv"
@@ -41,7 +40,7 @@ def show(workspace: Workspace) -> None:
     if lacks_spectra(workspace, "curves", "Curves start from plots that were scanned on several dates."):
         return
     form = Form(workspace, "curves", CurveOptions)
-    forms = [form, Form(workspace, "read", ReadOptions), Form(workspace, "clean", CleanOptions)]
+    forms = [form, *spectra_forms(workspace)]
     start = starter(workspace, "curves", "Following the curves", _task)
 
     def offers() -> list[str]:

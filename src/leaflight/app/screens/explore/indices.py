@@ -13,7 +13,7 @@ from leaflight.app.runs import SavedRun, Task
 from leaflight.app.sources import SPECTRA, Cleaning, Source
 from leaflight.app.tasks import TABLE_AGAIN, with_usable_scans
 from leaflight.app.widgets.figures import Points, figure
-from leaflight.app.widgets.forms import Form
+from leaflight.app.widgets.forms import Form, spectra_forms
 from leaflight.app.widgets.layout import box, card, empty, fold, quiet
 from leaflight.app.widgets.live import watch, watch_if
 from leaflight.app.widgets.results import (
@@ -30,7 +30,6 @@ from leaflight.app.workspace import Workspace
 from leaflight.features import index_table
 from leaflight.io.roles.applying import roles_of
 from leaflight.report.charts import index_against_trait
-from leaflight.spectra.options import CleanOptions, ReadOptions
 from leaflight.spectra.trait_label import from_heading, label_of, relabelled
 from leaflight.workflows.options import IndexOptions
 
@@ -42,7 +41,7 @@ def show(workspace: Workspace) -> None:
     if lacks_spectra(workspace, "indices", "Indices are computed from spectra."):
         return
     form = Form(workspace, "indices", IndexOptions)
-    forms = [form, Form(workspace, "read", ReadOptions), Form(workspace, "clean", CleanOptions)]
+    forms = [form, *spectra_forms(workspace)]
     start = starter(workspace, "indices", "Computing indices", _task)
 
     def offers() -> list[str]:

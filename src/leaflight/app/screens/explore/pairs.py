@@ -13,7 +13,7 @@ from leaflight.app.runs import Code, SavedRun, Task
 from leaflight.app.sources import SPECTRA, Cleaning, Source
 from leaflight.app.tasks import AGAIN, chosen_target, chosen_training
 from leaflight.app.transfers import address_of
-from leaflight.app.widgets.forms import Form
+from leaflight.app.widgets.forms import Form, spectra_forms
 from leaflight.app.widgets.layout import box, button, card, code, empty, quiet, tiles
 from leaflight.app.widgets.live import watch
 from leaflight.app.widgets.results import (
@@ -28,7 +28,6 @@ from leaflight.app.widgets.results import (
 from leaflight.app.widgets.tables import read_result, table
 from leaflight.app.workspace import Workspace
 from leaflight.report.tables import cell
-from leaflight.spectra.options import CleanOptions, ReadOptions
 from leaflight.spectra.trait_label import from_heading
 from leaflight.workflows.options import TARGET, PairOptions, TrainOptions
 
@@ -49,7 +48,7 @@ def show(workspace: Workspace) -> None:
         return
     train = Form(workspace, "train", TARGET, TrainOptions)
     form = Form(workspace, "pairs", PairOptions)
-    forms = [form, train, Form(workspace, "read", ReadOptions), Form(workspace, "clean", CleanOptions)]
+    forms = [form, train, *spectra_forms(workspace)]
     start = starter(workspace, "pairs", "Searching every pair of bands", _task)
 
     def when_empty() -> None:

@@ -15,12 +15,11 @@ from leaflight.app.screens.model.fitted import show_model
 from leaflight.app.sources import SPECTRA, Cleaning, Source
 from leaflight.app.tasks import AGAIN, chosen_target, chosen_training, model_summary
 from leaflight.app.widgets.fields import choice_field
-from leaflight.app.widgets.forms import Form
+from leaflight.app.widgets.forms import Form, spectra_forms
 from leaflight.app.widgets.layout import box, card, quiet, title
 from leaflight.app.widgets.live import watch
 from leaflight.app.widgets.results import lacks_spectra, run_area, run_button, spectra_in_use, starter
 from leaflight.app.workspace import Workspace
-from leaflight.spectra.options import CleanOptions, ReadOptions
 from leaflight.spectra.trait_label import from_heading
 from leaflight.studies.recipe_files import recipe_text, study_names
 from leaflight.workflows.options import TARGET, StudyOptions, TrainOptions
@@ -34,7 +33,7 @@ def show(workspace: Workspace) -> None:
     if not project.section("study"):
         project.choose("study", name=_chosen(workspace), quick=True)
     train, form = Form(workspace, "train", TARGET, TrainOptions), Form(workspace, "study", StudyOptions)
-    forms = [form, train, Form(workspace, "read", ReadOptions), Form(workspace, "clean", CleanOptions)]
+    forms = [form, train, *spectra_forms(workspace)]
     start = starter(workspace, "study", "Repeating the study", _task)
 
     def offer(chosen: str) -> None:

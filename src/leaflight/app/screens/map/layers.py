@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 from leaflight._utils.errors import LeaflightError
 from leaflight._utils.records import Array
+from leaflight.app.project import number_of
 from leaflight.app.reading import shown_image
 from leaflight.app.runs import SavedRun
 from leaflight.app.screens.map.scene import Outlines, Scene
@@ -54,14 +55,14 @@ def choices(workspace: Workspace, *commands: str) -> dict[str, Choice]:
     for saved in workspace.runs(*commands):
         if saved.summary.get("image") != shown_image(workspace):
             continue
-        number = saved.name.partition(" ")[0]
+        number = number_of(saved.folder)
         model = workspace.run_behind(saved.options.get("model", ""))
-        of_model = f", by model {model.name.partition('.')[0]}" if model else ""
+        of_model = f", by model {number_of(model.folder)}" if model else ""
         if saved.command == "zones":
             found.append(Choice(saved, key_of(saved.folder), saved.name))
         for name, about in saved.summary.get("quantities", {}).items():
             found.append(
-                Choice(saved, key_of(saved.folder, name), f"{number} {about['title']}{of_model}", name)
+                Choice(saved, key_of(saved.folder, name), f"{number}. {about['title']}{of_model}", name)
             )
     return {choice.key: choice for choice in found}
 

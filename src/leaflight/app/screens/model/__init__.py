@@ -9,7 +9,7 @@ from leaflight.app.runs import SavedRun, short_path
 from leaflight.app.screens.model.fitted import show_model
 from leaflight.app.screens.model.predicted import show_predictions
 from leaflight.app.widgets.fields import choice_field
-from leaflight.app.widgets.forms import Form
+from leaflight.app.widgets.forms import Form, spectra_forms
 from leaflight.app.widgets.layout import box, button, card, empty, heading, icon_button, quiet, tabs
 from leaflight.app.widgets.live import watch, watch_if
 from leaflight.app.widgets.picker import Picker
@@ -39,7 +39,7 @@ def _fit(workspace: Workspace) -> None:
     if lacks_spectra(workspace, "fit", "A model starts from spectra."):
         return
     train = Form(workspace, "train", TARGET, TrainOptions, MethodOptions)
-    forms = [train, Form(workspace, "read", ReadOptions), Form(workspace, "clean", CleanOptions)]
+    forms = [train, *spectra_forms(workspace)]
     start = starter(workspace, "fit", "Fitting a model", tasks.fit_task)
     compare_all = starter(
         workspace, "fit", "Comparing all methods", partial(tasks.fit_task, compare_all=True)

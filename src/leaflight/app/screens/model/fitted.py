@@ -22,6 +22,7 @@ from leaflight.app.workspace import Workspace
 from leaflight.report.figures import agreement
 from leaflight.report.method_names import short_name
 from leaflight.report.tables import cell
+from leaflight.spectra.data import Spectra
 from leaflight.spectra.trait_label import TraitLabel
 
 _TONES: dict[str, Tone] = {"good": "good", "fair": "good", "weak": "doubt"}
@@ -122,9 +123,7 @@ def _scans(workspace: Workspace, saved: SavedRun, sample: str) -> None:
             f"{name} (set aside: {reasons[name]})" if name in reasons else name
             for name in scans.samples.index
         ]
-        colouring = colour_by(pd.Series(names))
-        Curves().classes("low").style("height: 260px").show(scans, colouring.colours)
-        legend(colouring)
+        _draw_scans(scans, pd.Series(names))
 
     when_ready(
         workspace,
@@ -147,6 +146,11 @@ def _flights(reading: Reading, plot: str) -> None:
     elif not len(scans.bands):
         table(scans.samples.reset_index(allow_duplicates=True))
     else:
-        colouring = colour_by(pd.Series(labels_for(scans, series.clock.column)))
-        Curves().classes("low").style("height: 260px").show(scans, colouring.colours)
-        legend(colouring)
+        _draw_scans(scans, pd.Series(labels_for(scans, series.clock.column)))
+
+
+def _draw_scans(scans: Spectra, labels: pd.Series) -> None:
+    """Draw some scans, with a colour for each of their labels."""
+    colouring = colour_by(labels)
+    Curves().classes("low").style("height: 260px").show(scans, colouring.colours)
+    legend(colouring)
