@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from leaflight._utils.errors import unknown
+from leaflight._utils.options import as_list
 
 
 class Index(NamedTuple):
@@ -41,7 +42,7 @@ def index_names(names: str | Sequence[str] | None) -> list[str]:
     if names is None:
         return list(table())
     meanings = {name.casefold(): [name] for name in table()} | {key: SETS[key].split() for key in SETS}
-    text = " ".join(map(str, names)) if isinstance(names, list | tuple) else str(names)
+    text = " ".join(map(str, as_list(names)))
     found = []
     for word in re.findall(r"[^\s,;]+", text):
         if word.casefold() not in meanings:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leaflight._utils.errors import NotApplicableError, unknown
+from leaflight._utils.options import as_list
 from leaflight._utils.records import Array
 from leaflight._utils.run import check_cancelled, option
 from leaflight._utils.words import in_words, numeral
@@ -301,5 +302,4 @@ def _unsuppressed(
 
 
 def _words(names: Sequence[str] | str) -> list[str]:
-    text = " ".join(map(str, names)) if isinstance(names, list | tuple) else str(names)
-    return text.casefold().replace(",", " ").split()
+    return " ".join(map(str, as_list(names))).casefold().replace(",", " ").split()

@@ -45,16 +45,8 @@ def check_units(samples: Spectra, target: str, y: Array) -> None:
             power = 10.0 ** round(math.log10(factor))
             guess = power if abs(math.log(factor / power)) < math.log(1.6) else factor
             conversion = f"{condition}*{1 / guess:.3g}"
-            raise LeaflightError(
-                f"The {high.sum()} samples with {condition} have about {factor:.3g} times the {target} of "
-                f"other samples with like spectra. Are they in another unit? If so, correct the sheet, or "
-                f"convert them as in {option('units', conversion)}. If the difference is real, give "
-                f"{option('units', SAME)}.",
-                code="units-differ",
-                option="units",
-                choices=[conversion, SAME],
-                factor=factor,
-            )
+            finding = f"The {high.sum()} samples with {condition} have about {factor:.3g} times the {target}"
+            raise _units_question(finding, conversion, factor)
     check_powers_of_ten(target, y, space.details[:, : min(_MOST_AXES, len(y) // 5)])
 
 
@@ -71,10 +63,15 @@ def check_powers_of_ten(target: str, y: Array, evidence: Array, usual: float | N
     high = y > limit
     keeps_low = high.mean() <= 0.5 if usual is None else usual < limit
     conversion = f"{target}>{limit:.4g}*{1 / factor:g}" if keeps_low else f"{target}<{limit:.4g}*{factor:g}"
-    raise LeaflightError(
-        f"The {high.sum()} values of {target} above {limit:.4g} are about {factor:g} times those of other "
-        f"samples with like spectra. Are some in another unit? If so, correct the sheet, or convert them: "
-        f"{option('units', conversion)}. If the difference is real, give {option('units', SAME)}.",
+    finding = f"The {high.sum()} values of {target} above {limit:.4g} are about {factor:g} times those"
+    raise _units_question(finding, conversion, factor)
+
+
+def _units_question(finding: str, conversion: str, factor: float) -> LeaflightError:
+    return LeaflightError(
+        f"{finding} of other samples with like spectra. Are some in another unit? If so, correct the sheet, "
+        f"or convert them as in {option('units', conversion)}. If the difference is real, give "
+        f"{option('units', SAME)}.",
         code="units-differ",
         option="units",
         choices=[conversion, SAME],

@@ -1,5 +1,6 @@
 """Between masks on a grid and polygons: a field's boundary, and the outlines of its zones."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ def polygons_in(geometry: Any) -> Array:
     """List the polygons of any geometry, without its lines and points."""
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return parts[shapely.area(parts) > 0]
+
+
+def as_multipolygons(geometries: Iterable[Any]) -> Array:
+    """Make each geometry a multipolygon, so that a file holds shapes of one type."""
+    return np.array([shapely.MultiPolygon(list(polygons_in(geometry))) for geometry in geometries])
 
 
 def mask_of(geometry: Any, shape: tuple[int, ...], transform: Affine) -> Array:
@@ -81,7 +87,7 @@ def zone_outlines(classes: Array, transform: Affine, field: Any, count: int, wid
     pieces, numbers = np.concatenate(inside), np.repeat(numbers, list(map(len, inside)))
     numbers = _without_slivers(pieces, numbers, width)
     zones = [shapely.union_all(pieces[numbers == number]) for number in range(count)]
-    return np.array([shapely.MultiPolygon(list(polygons_in(zone))) for zone in zones])
+    return as_multipolygons(zones)
 
 
 def _traced(classes: Array, mask: Array | None = None) -> tuple[Array, Array]:

@@ -22,7 +22,7 @@ from leaflight.geo.plots.polygons import metres_around, moved, projected
 from leaflight.geo.zones.classes import classifications, without_gaps, without_specks
 from leaflight.geo.zones.evidence import doubtful_steps, mixed_zones
 from leaflight.geo.zones.field_grid import CELLS_ACROSS, FieldGrid
-from leaflight.geo.zones.outlines import mask_of, polygons_in, zone_outlines
+from leaflight.geo.zones.outlines import as_multipolygons, mask_of, zone_outlines
 from leaflight.geo.zones.rates import BARE_ZONE, UNNAMED, Application, with_rates
 
 
@@ -157,7 +157,7 @@ def _with_bare_ground(outlines: Array, grid: FieldGrid, options: ZoneOptions, no
         zones[options.neutral_zone] = zones[options.neutral_zone].union(grid.bare)
         fate = f"They were put in zone {options.neutral_zone + 1}"
     notice(f"{grid.bare.area / 10_000:.2g} ha are bare or failed. {fate}.", notes, code="zones-bare")
-    return np.array([shapely.MultiPolygon(list(polygons_in(zone))) for zone in zones])
+    return as_multipolygons(zones)
 
 
 def _tell_of_doubts(

@@ -113,6 +113,10 @@ class Layout:
             )
         return fixed, random + [Effect(unit.error, unit.codes) for unit in self.units]
 
+    def at_site(self, site: int) -> str:
+        """Word where something was found, to end a clause. A trial with one site needs no words."""
+        return "" if self.site is None else f" at {self.site.levels[site]}"
+
     def model(self, plots: Array, more: list[Effect] | None = None, apart: Array | None = None) -> MixedModel:
         """Make the model of some plots, with any ``more`` random effects.
 

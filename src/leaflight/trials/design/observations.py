@@ -103,7 +103,7 @@ def answerable_dates(layout: Layout, observed: Observations, notes: list[str]) -
     names, present, measured = np.array(observed.dates), observed.present.copy(), observed.measured
     for site in np.unique(layout.sites):
         here = layout.sites == site
-        where = "" if layout.site is None else f" at {layout.site.levels[site]}"
+        where = layout.at_site(site)
         sampled = np.count_nonzero(measured[:, here], axis=1) > 0
         blind = present[:, here].any(axis=1) & ~sampled
         if not blind.any():

@@ -31,7 +31,7 @@ def point_out_slips(layout: Layout, observed: Observations, notes: list[str]) ->
         is_alone = np.bincount(treatments[plots], minlength=1)[treatments[odd]] == 1
         odd = odd[np.isin(treatments[odd], treatments[usual]) | (is_alone & ((ratios > 5) | (ratios < 0.2)))]
         if len(odd):
-            where = "" if layout.site is None else f" at {layout.site.levels[site]}"
+            where = layout.at_site(site)
             found = listing(f"plot {layout.plots[plot]} has {values[plot]:.4g}" for plot in odd)
             notice(
                 f"{capitalised(found)}{'' if date == ALL else f' on {date}'}{where}, and all others "
