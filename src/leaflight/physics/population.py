@@ -43,12 +43,12 @@ _SNAP_WATER_SHARE = _Law(0.75, 0.08, (0.6, 0.85), (0.7, 0.8))  # of the fresh we
 class _Plants:
     """Sets parameters in turn, so that a later one can follow an earlier one that the user has bounded."""
 
-    def __init__(self, draws: Draws, known: Ranges, breadth: float) -> None:
-        self.draws, self.known, self.breadth = draws, known, breadth
+    def __init__(self, draws: Draws, known: Ranges) -> None:
+        self.draws, self.known = draws, known
         self.values: Values = {}
 
     def normal(self, topic: str = "crop") -> Array:
-        return (self.breadth * self.draws.normal(topic)).clip(-3.2, 3.2)
+        return self.draws.normal(topic).clip(-3.2, 3.2)
 
     def lognormal(self, median: float | Array, spread: float, topic: str = "crop") -> Array:
         return median * np.exp(spread * self.normal(topic))
@@ -56,7 +56,7 @@ class _Plants:
     def normal_within(
         self, mean: float, spread: float, ends: tuple[float, float], topic: str = "crop"
     ) -> Array:
-        return truncated_normal("", mean, self.breadth * spread, ends)(self.draws.uniform(topic))
+        return truncated_normal("", mean, spread, ends)(self.draws.uniform(topic))
 
     def set(self, name: str, values: Array) -> Array:
         """Keep the draws that lie in the known range, and spread the others evenly over it."""
@@ -70,18 +70,14 @@ class _Plants:
 
 
 def draw_plants(
-    level: str,
-    count: int,
-    random: np.random.Generator | Draws,
-    known: Ranges | None = None,
-    breadth: float = 1.0,
+    level: str, count: int, random: np.random.Generator | Draws, known: Ranges | None = None
 ) -> Values:
     """Draw the parameters of ``count`` plausible leaves or canopies, for PROSPECT-PRO and 4SAIL.
 
     Here ``cm`` is all the dry matter, ``prot`` included. ``known`` gives the lowest and highest value of any
-    parameter. ``breadth`` multiplies every standard deviation, for a population that is more varied.
+    parameter.
     """
-    plants = _Plants(Draws.of(count, random), known or {}, breadth)
+    plants = _Plants(Draws.of(count, random), known or {})
     thickness = plants.normal()  # thick leaves have more of everything
     if level == "leaf":
         _draw_any_leaves(plants, thickness)
@@ -99,7 +95,7 @@ def draw_snap_crops(count: int, random: np.random.Generator | Draws, known: Rang
     The denser a canopy is, the greener its leaves and the nearer their angle to 60°. All light is direct.
     The soil, the angles, the carotenoids and the protein are those of our own population.
     """
-    plants = _Plants(Draws.of(count, random), known or {}, 1.0)
+    plants = _Plants(Draws.of(count, random), known or {})
     density = plants.set("lai", plants.normal_within(*_SNAP_LAI, "growth")) / _SNAP_DENSEST
 
     def draw(law: _Law) -> Array:

@@ -14,6 +14,7 @@ from leaflight.spectra.noise import WATER_VAPOUR, vapour_noise, within
 # Reasons for setting a scan aside. They come back in assignments.csv, so their words never change.
 OUTLIER, PANEL, NO_LAB_VALUE = "outlying replicate", "white panel", "no lab value"
 LEAST_REPLICATE_LIMIT = 0.01
+_MOST_RELIABLE_BANDS = 48
 
 
 def set_aside(spectra: Spectra, rows: Array, reason: str) -> Spectra:
@@ -22,11 +23,11 @@ def set_aside(spectra: Spectra, rows: Array, reason: str) -> Spectra:
     return spectra.replace(scans=spectra.scans.assign(excluded=excluded))
 
 
-def reliable_bands(wavelengths: Array, most: int = 48) -> Array:
+def reliable_bands(wavelengths: Array) -> Array:
     """Pick the positions of a few bands across the range that every instrument measures well."""
     good = np.flatnonzero(within(wavelengths, ((450, 1750),)) & ~within(wavelengths, WATER_VAPOUR))
     good = good if len(good) else np.arange(len(wavelengths))
-    return good[:: math.ceil(len(good) / most)]
+    return good[:: math.ceil(len(good) / _MOST_RELIABLE_BANDS)]
 
 
 def reference_scans(spectra: Spectra) -> Array:

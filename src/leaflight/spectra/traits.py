@@ -18,7 +18,6 @@ class Trait(NamedTuple):
 
     ``level`` is ``leaf`` for a trait that a single leaf has, and ``canopy`` for one that only a canopy has.
     ``seen_at`` is the range of nm in which ``estimate`` needs a band, or None if it never reports it.
-    ``per_ground`` is true if the trait is an amount per area of ground, so that bare soil has the value 0.
     ``usual`` is the range in which the median of lab values in this unit lies, and in no other common unit.
     """
 
@@ -26,7 +25,6 @@ class Trait(NamedTuple):
     meaning: str
     level: str
     seen_at: tuple[int, int] | None = None
-    per_ground: bool = False
     usual: tuple[float, float] | None = None
 
 
@@ -37,10 +35,10 @@ TRAITS = {
     "cw": Trait("cm", "leaf water", "leaf", (935, 2500)),
     "cm": Trait("g/cm²", "leaf dry matter", "leaf", (1500, 2500)),
     "prot": Trait("g/cm²", "leaf protein", "leaf"),
-    "lai": Trait("m²/m²", "leaf area index", "canopy", (400, 2500), per_ground=True, usual=(0.1, 10)),
+    "lai": Trait("m²/m²", "leaf area index", "canopy", (400, 2500), usual=(0.1, 10)),
     "ala": Trait("degrees", "mean leaf angle", "canopy", usual=(10, 85)),
-    "ccc": Trait("g/m²", "canopy chlorophyll", "canopy", (510, 745), per_ground=True),
-    "cnc": Trait("g/m²", "canopy nitrogen, from protein", "canopy", (1500, 2500), per_ground=True),
+    "ccc": Trait("g/m²", "canopy chlorophyll", "canopy", (510, 745)),
+    "cnc": Trait("g/m²", "canopy nitrogen, from protein", "canopy", (1500, 2500)),
     "n_g_m2": Trait("g/m²", "leaf nitrogen, from protein", "leaf", (1500, 2500)),
 }
 
