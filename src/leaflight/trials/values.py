@@ -23,9 +23,7 @@ from leaflight.spectra.headings import with_unit_restored
 
 def with_lab_values(spectra: Spectra, target: str, units: str | None) -> Spectra:
     """Read the target as numbers, and carry down labels that stand only on the first row of each group."""
-    stated = {
-        role: value for role, value in roles_of(spectra).stated.items() if role not in ("scan", "average")
-    }
+    stated = roles_of(spectra).stated
     design = [name for names in stated_columns(spectra, stated, strict=False).values() for name in names]
     if is_among(target, design):
         raise LeaflightError(

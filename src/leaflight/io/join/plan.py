@@ -113,9 +113,7 @@ class JoinPlan:
         roles = replace(self.roles, columns=tuple(selected.samples))
         if options.derive and options.roles():
             roles = settle_roles(selected)
-        stated_columns(
-            selected, {name: value for name, value in roles.stated.items() if name != "scan"}, True
-        )
+        stated_columns(selected, roles.stated, strict=True)  # refuses an option that names no column
         self._selected = selected.replace(roles=roles)
         refuse_mixed_samples(self._selected, folders_too=not options.on and not on and assigned is None)
 
@@ -160,8 +158,10 @@ class JoinPlan:
                 f"{key.name} is the {key.origin}" for key in self._keys if key.origin not in ("", "id")
             ]
             found = "it finds the most lab rows" if self._sheets and not named else "it names the scans"
-            why = {"sample": "; ".join(["you chose it"] * bool(options.on) + origins) or found}
-            why |= {"key": "all that the scans and the sheet share"} if self._sheets else {}
+            reasons = ["you chose it", *origins] if options.on else origins
+            why = {"sample": "; ".join(reasons) or found}
+            if self._sheets:
+                why["key"] = "all that the scans and the sheet share"
             naming = tuple(key.name for key in self._keys)
             spelled = tuple(key.spelling for key in self._keys)
             key = tuple(self.key) if self._sheets else ()
@@ -171,8 +171,10 @@ class JoinPlan:
             spectra = spectra.replace(roles=settle_roles(spectra, strict=False))
         also = {}
         if self._sheets and self._sheets[0].is_design:  # its rows say nothing of which scans are one sample
-            also = {"folder": labels_of(spectra.samples["folder"])} if "folder" in spectra.samples else {}
-            also |= {"image": labels_of(spectra.scans["file"].map(os.path.basename))} if options.plots else {}
+            if "folder" in spectra.samples:
+                also["folder"] = labels_of(spectra.samples["folder"])
+            if options.plots:
+                also["image"] = labels_of(spectra.scans["file"].map(os.path.basename))
         self._joined = kept_apart(spectra, options.notes, also)
 
     def _group_without_sheet(self, assigned: Array | None) -> Spectra:
@@ -333,12 +335,12 @@ class JoinPlan:
         roles = columns_called((*WHEN, "site", "species", "treatment", "variety", "block"), lab.frame)
         shared = [name for name in lab.frame if key_from_columns(self._labelled, name)]
         further = [name for name in shared if name not in lab.measurements and not is_called(PLOTS, name)]
-        names = [
-            str(column.name) for column in naming_columns(lab) if column.name not in {*roles} & {*shared}
-        ]
-        return [
-            [name, *more] for name in names for more in [[], *([other] for other in further if other != name)]
-        ]
+        keys = []
+        for name in (str(column.name) for column in naming_columns(lab)):
+            if name not in roles or name not in shared:
+                keys.append([name])
+                keys += [[name, other] for other in further if other != name]
+        return keys
 
     def __str__(self) -> str:
         lines = [str(self.roles), "", f"Key: {', '.join(self.key) or 'none'}"]

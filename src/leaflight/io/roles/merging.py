@@ -28,9 +28,8 @@ def design_columns(spectra: Spectra, roles: Roles) -> list[str]:
 
 
 def _not_averaged(spectra: Spectra, roles: Roles, names: list[str]) -> list[str]:
-    averaged = stated_columns(spectra, {"average_over": roles.stated.get("average_over")}, False).get(
-        "average_over", []
-    )
+    stated = {"average_over": roles.stated.get("average_over")}
+    averaged = stated_columns(spectra, stated, strict=False).get("average_over", [])
     return [name for name in dict.fromkeys(names) if name in spectra.samples and name not in averaged]
 
 

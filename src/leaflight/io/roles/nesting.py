@@ -25,6 +25,10 @@ class Nesting:
                 numbers = pd.factorize(numbers * (codes.max() + 2) + codes + 1)[0]
         return numbers
 
+    def count(self, *columns: str | Array) -> int:
+        """Count the combinations of values that occur in these columns."""
+        return int(self.groups(*columns).max()) + 1
+
     def codes(self, column: str) -> Array:
         """Number a column's values from 0, with -1 for a blank."""
         if column not in self._codes:

@@ -34,7 +34,7 @@ def settle_roles(spectra: Spectra, strict: bool = True, **options: Any) -> Roles
     earlier = spectra.roles or Roles()
     stated = dict(earlier.stated) | {name: value for name, value in options.items() if value}
     table = Nesting(spectra)
-    given = stated_columns(spectra, {name: stated[name] for name in stated if name != "scan"}, strict)
+    given = stated_columns(spectra, stated, strict)
     why = {role: earlier.why[role] for role in ("sample", "key") if role in earlier.why}
 
     def decide(role: str, option: str, found: tuple[list[str], str]) -> list[str]:
@@ -130,10 +130,11 @@ def _named_plot(table: Nesting, free: list[str], ids: EqualIds, samples: Array |
             continue
         if is_called("plot", name):
             return [name]
-        is_the_id = table.groups(name, ids.groups).max() == ids.groups.max()
+        is_the_id = table.count(name, ids.groups) == ids.groups.max() + 1
         only_counts = ids.only_count and is_the_id and table.levels(name) == table.frame.index.nunique()
         names_each_row = is_called(("id", "part"), name) and table.frame[name].dropna().is_unique
-        if not (only_counts or names_each_row or (samples is not None and table.crosses(name, samples))):
+        is_part_of_sample = samples is not None and table.crosses(name, samples)
+        if not (only_counts or names_each_row or is_part_of_sample):
             return [name]
     return []
 
@@ -156,20 +157,22 @@ def _blocks(
     reps = table.with_values(columns_called("replicate", free))[:1]
     if not reps:
         return blocks, _NAME
+    if blocks and table.count(*reps, *blocks) == table.count(*reps) == table.count(*blocks):
+        return blocks, _NAME  # the two columns are the same grouping
+    scanned = []  # the ways to group the scans by the plot or sample that they are of
+    if not unit and not ids.only_count:
+        scanned.append(ids.groups)
+    if samples is not None:
+        scanned.append(table.groups(samples, *blocks, occasion))
+    if factors:  # a name that only spells out the treatment is shared by all its blocks
+        treatments = table.groups(*factors, occasion)
+        scanned = [groups for groups in scanned if table.varying(groups, treatments).any()]
+    if unit:
+        scanned.append(table.groups(*unit, *blocks, occasion))
     design = [*factors, *columns_called(("row", "column"), free)]
-    things = [table.groups(*unit, *blocks, occasion)] if unit else []
-    names = [] if unit or ids.only_count else [ids.groups]
-    for groups in names if samples is None else [*names, table.groups(samples, *blocks, occasion)]:
-        names_treatments = factors and not table.varying(groups, table.groups(*factors, occasion)).any()
-        things += [] if names_treatments else [groups]
-    for groups in things:
+    for groups in scanned:
         if table.mostly_varies(reps[0], groups) and not any(table.crosses(name, groups) for name in design):
             return blocks, _NAME
-    if (
-        blocks
-        and table.groups(*reps, *blocks).max() == table.groups(*reps).max() == table.groups(*blocks).max()
-    ):
-        return blocks, _NAME
     return [*reps, *blocks], "their names" if blocks else _NAME
 
 
@@ -177,16 +180,7 @@ def _position(
     table: Nesting, free: list[str], unit: list[str], blocks: list[str], sites: list[str]
 ) -> tuple[list[str], str]:
     """Two columns that give each plot a place of its own. A range and a row will do."""
-    rows, columns = columns_called("row", free), columns_called("column", free)
-    pairs = [[row, column] for row in rows for column in columns] + ([rows[1::-1]] if len(rows) > 1 else [])
-    if "row_scan" in free:  # the row of the plots' outlines, where a sheet has a "row" of its own
-        pairs = [["row_scan", column] for column in columns] + pairs
-    grid = [*columns_called("y", free)[:1], *columns_called("x", free)[:1]]
-    if len(grid) == 2 and table.levels(grid[0]) * table.levels(grid[1]) <= 2 * (
-        table.groups(*grid).max() + 1
-    ):
-        pairs.append(grid)  # any two measurements may be called x and y, but they would fill no grid
-    for pair in pairs:
+    for pair in _possible_positions(table, free):
         if len(table.with_values(pair)) < 2:
             continue
         places = table.groups(*pair, *blocks, *sites)
@@ -196,6 +190,21 @@ def _position(
                 continue
         return pair, "their names"
     return [], ""
+
+
+def _possible_positions(table: Nesting, free: list[str]) -> list[list[str]]:
+    """List the pairs of columns that are named like a row and a column of the field, the likeliest first."""
+    rows, columns = columns_called("row", free), columns_called("column", free)
+    pairs = [[row, column] for row in rows for column in columns]
+    if len(rows) > 1:  # a range and a row
+        pairs.append([rows[1], rows[0]])
+    if "row_scan" in free:  # the row of the plots' outlines, where a sheet has a "row" of its own
+        pairs = [["row_scan", column] for column in columns] + pairs
+    ys, xs = columns_called("y", free), columns_called("x", free)
+    # Any two measurements may be called x and y, but they would not fill half of a grid.
+    if ys and xs and table.levels(ys[0]) * table.levels(xs[0]) <= 2 * table.count(ys[0], xs[0]):
+        pairs.append([ys[0], xs[0]])
+    return pairs
 
 
 def _plot(
@@ -210,11 +219,13 @@ def _plot(
 ) -> tuple[list[str], str]:
     """What a treatment was given to, and what is followed from date to date."""
     treatments = list(factors)
-    for name in sorted(ids.factors, key=table.levels) if ids.only_count else ():
-        if table.crosses(name, table.groups(*blocks, *treatments, *date, *sites)):
-            treatments.append(name)
+    if ids.only_count:
+        for name in sorted(ids.factors, key=table.levels):
+            if table.crosses(name, table.groups(*blocks, *treatments, *date, *sites)):
+                treatments.append(name)
 
     def restarting(columns: list[str]) -> list[str]:
+        """List the columns of blocks in each of which the numbers of these columns start again."""
         return [name for name in blocks if table.crosses(name, table.groups(*columns, *sites))]
 
     if unit and not restarting(unit):
@@ -223,16 +234,16 @@ def _plot(
         return [*restarting(unit), *unit], "its numbers start again in each block"
     if position:
         return [*restarting(position), *position], "each place in the field is a plot"
-    subjects = table.groups("id") if date else None
-    if subjects is not None and not ids.only_count and table.varying(table.groups(*date), subjects).any():
+    dated_names = bool(date) and not ids.only_count
+    if dated_names and table.varying(table.groups(*date), table.groups("id")).any():
         return ["id"], "the same names come back on several dates"
-    if date and not ids.only_count and (followed := _followed(table, date, sites)):
+    if dated_names and (followed := _followed(table, date, sites)):
         return [followed], "it names each sample of a date, and its values come back"
     if blocks and treatments:
         return [*blocks, *treatments], "nothing names plots, so each treatment in each block is one"
     if unit:
         return [*restarting(unit), *unit], "its numbers start again in each block"
-    if subjects is not None and not ids.only_count and repeated(subjects).any():
+    if dated_names and repeated(table.groups("id")).any():
         return ["id"], "the same names come back"
     return [], ""
 

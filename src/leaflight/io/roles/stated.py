@@ -15,6 +15,8 @@ def stated_columns(spectra: Spectra, stated: Mapping[str, Any], strict: bool) ->
     """List the columns that each option names. Unless ``strict``, pass over an option that names others."""
     found = {}
     for option, value in stated.items():
+        if option == "scan":  # the reader has already made that column the ids
+            continue
         try:
             found[option] = _columns(spectra, value)
         except LeaflightError as error:
