@@ -68,6 +68,17 @@ class Key:
         return replace(self, values=values, moved=np.array(moved))
 
 
+def lab_names(keys: Sequence[Key]) -> list[str]:
+    """List the lab's columns that make up a key."""
+    return [str(key.lab.name) for key in keys if key.lab is not None]
+
+
+def key_in_words(keys: Sequence[Key]) -> str:
+    """Name the lab's columns of a key, each with where the scans' values were taken from."""
+    parts = zip(lab_names(keys), keys, strict=True)
+    return listing(f"{name} (the {key.origin})" if key.origin else name for name, key in parts)
+
+
 class _Candidate(NamedTuple):
     key: Key
     rows: Array  # each scan's lab row, or -1
@@ -293,7 +304,7 @@ def _is_rival(best: _Candidate, other: _Candidate, from_files: bool) -> bool:
 
 
 def _two_rows_fit(best: Key, other: Key, scan: int) -> LeaflightError:
-    columns = [str(key.lab.name) for key in (best, other) if key.lab is not None]
+    columns = lab_names([best, other])
     first, second = (
         f"{column} '{key.values[scan]}' by its {key.origin or key.name}"
         for column, key in zip(columns, (best, other), strict=True)

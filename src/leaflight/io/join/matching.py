@@ -3,19 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from leaflight._utils.errors import LeaflightError, listing
 from leaflight._utils.events import Weight
 from leaflight._utils.notices import notice
 from leaflight._utils.records import Array
 from leaflight._utils.run import option
-from leaflight.io.column_names import WHEN, columns_called, is_called, is_id_name
-from leaflight.io.join.key_values import Key, key_from_columns
+from leaflight.io.column_names import columns_called, is_called, is_id_name
+from leaflight.io.join.key_values import Key, key_in_words, lab_names
 from leaflight.io.join.keys import as_days, as_number, plain_key
 from leaflight.io.join.lab_sheets import LabSheet
+from leaflight.io.join.refusals import label_may_be_shortened, nothing_matches, rows_conflict
 from leaflight.io.tables.cells import texts
 from leaflight.io.tables.dates import holds_dates
 from leaflight.spectra.data import Spectra
@@ -37,6 +38,7 @@ class Matching:
     keys : the key's parts, with dates in one spelling.
     rows : each scan's position in the sheet, or -1.
     frame : the sheet's table, in which a row that has repeats is completed from them.
+    lab_names : the sheet's columns that make up the key.
     lab_labels : the key of each of the sheet's rows, as text.
     repeats : the positions of rows that repeat or complete an earlier one.
     ambiguous_scans, ambiguous_rows : masks of those that could be matched in more than one way.
@@ -46,6 +48,7 @@ class Matching:
     def __init__(self, keys: Sequence[Key], sheet: LabSheet, spectra: Spectra, options: ReadOptions) -> None:
         self._spectra = spectra
         self.keys, self.sheet, self.frame = list(keys), sheet, sheet.frame
+        self.lab_names = lab_names(keys)
         self.problems = [key.question for key in keys if key.question]
         self.repeats: list[int] = []
         self.ambiguous_rows = np.zeros(len(sheet.frame), dtype=bool)
@@ -75,18 +78,8 @@ class Matching:
         self.rows = np.array([self._positions[pairs[scan]][0] if scan in pairs else -1 for scan in scans])
         self.rows[self.ambiguous_scans] = -1
         if not pairs and not self.problems:
-            self.problems.append(self._nothing_matches())
-
-    @property
-    def lab_names(self) -> list[str]:
-        """The names of the sheet's columns that make up the key."""
-        return [str(key.lab.name) for key in self.keys if key.lab is not None]
-
-    @property
-    def key_in_words(self) -> str:
-        """The key's columns, each with where the scans' values were taken from."""
-        parts = zip(self.lab_names, self.keys, strict=True)
-        return listing(f"{name} (the {key.origin})" if key.origin else name for name, key in parts)
+            gap = self._least_gap(range(len(self.frame)))
+            self.problems.append(nothing_matches(sheet, self.keys, self.lab_labels, gap))
 
     def report(self, notes: list[str]) -> None:
         """Say what was joined, and which of the sheet's rows found no scan."""
@@ -106,7 +99,7 @@ class Matching:
             notice(text, notes, code="lab-rows-repeated", weight="record")
         notice(
             f"Joined {len(joined)} of {len(self.rows)} scans to {len(set(joined))} rows of {sheet.source} on "
-            f"{self.key_in_words}.",
+            f"{key_in_words(self.keys)}.",
             notes,
             code="joined",
             weight="record",
@@ -116,28 +109,43 @@ class Matching:
             kind = "rows of the design" if sheet.is_design else "lab rows"
             text = f"No scan for {len(unused)} {kind}: {self._unused_in_words(unused, joined)}."
             gap = self._least_gap(unused)
+            weight: Weight = "worth knowing"
             if gap <= _DAYS_OF_ONE_VISIT:
+                weight = "changes the answer"
                 text += (
                     f" Some are {gap} d from a scan of the same name: {option('tolerance', gap)} joins them."
                 )
-            weight: Weight = "changes the answer" if gap <= _DAYS_OF_ONE_VISIT else "worth knowing"
             notice(text, notes, code="lab-rows-unmatched", weight=weight)
 
     def _least_gap(self, rows: Iterable[int]) -> float:
         """Count the days between one of these rows and the nearest unmatched scan of the same name."""
         if not self.date_parts:
             return np.inf
-        date, wanted, days = self.date_parts[0], set(rows), defaultdict(list)
-        for scan in set(zip(*(key.values[self.rows < 0] for key in self.keys), strict=True)):
-            if all(scan):
-                days[_plain(scan[:date] + scan[date + 1 :])].append(np.datetime64(scan[date]))
-        gaps = [
-            abs(int((day - np.datetime64(row[date])).astype(int)))
-            for row, positions in self._positions.items()
-            if positions[0] in wanted
-            for day in days[_plain(row[:date] + row[date + 1 :])]
-        ]
-        return min(filter(None, gaps), default=np.inf)
+        unmatched = set(zip(*(key.values[self.rows < 0] for key in self.keys), strict=True))
+        wanted, gaps = set(rows), []
+        for scan in filter(all, unmatched):
+            for row, days in self._days_to_rows(scan).items():
+                if days and self._positions[row][0] in wanted:
+                    gaps.append(abs(days))
+        return min(gaps, default=np.inf)
+
+    def _days_to_rows(self, scan: KeyValue) -> dict[KeyValue, int]:
+        """Count the days from a scan to each lab row whose key differs from it only in the date."""
+        date = self.date_parts[0]
+        rows = self._rows_by_name.get(self._undated(scan), [])
+        day = np.datetime64(scan[date])
+        return {row: int((np.datetime64(row[date]) - day).astype(int)) for row in rows}
+
+    @cached_property
+    def _rows_by_name(self) -> dict[KeyValue, list[KeyValue]]:
+        rows = defaultdict(list)
+        for row in self._positions:
+            rows[self._undated(row)].append(row)
+        return rows
+
+    def _undated(self, value: KeyValue) -> KeyValue:
+        date = self.date_parts[0]
+        return _plain(value[:date] + value[date + 1 :])
 
     def _unused_in_words(self, unused: Array, joined: Array) -> str:
         """List rows that found no scan, or only their days if they are many and all of other days."""
@@ -202,32 +210,14 @@ class Matching:
                     continue
                 self.ambiguous_scans |= np.isin(scan_values, [typed, shortened])
                 self.ambiguous_rows |= np.isin(lab_values, [typed, shortened])
-                self.problems.append(
-                    LeaflightError(
-                        f"Cannot tell whether '{typed}' and '{shortened}' are one, in the scans and "
-                        f"{self.sheet.source}: a spreadsheet turns the first into the second. If they are, "
-                        "spell them alike, in a column formatted as text. If they are two, give the sheet "
-                        f"a row for '{typed}', even an empty one, only if it was scanned.",
-                        code="join-ambiguous",
-                    )
-                )
+                self.problems.append(label_may_be_shortened(self.sheet, typed, shortened))
 
     def _pair_by_nearest_date(self, scans: list[KeyValue], tolerance: float) -> dict[KeyValue, KeyValue]:
         """Give each scan the lab row that differs from it only in its date, by the fewest days."""
         date = self.date_parts[0]
-
-        def undated(value: KeyValue) -> KeyValue:
-            return _plain(value[:date] + value[date + 1 :])
-
-        candidates = defaultdict(list)
-        for row in self._positions:
-            candidates[undated(row)].append(row)
         pairs = {}
         for scan in scans:
-            day = np.datetime64(scan[date])
-            days = {
-                row: int((np.datetime64(row[date]) - day).astype(int)) for row in candidates[undated(scan)]
-            }
+            days = self._days_to_rows(scan)
             least = min(map(abs, days.values()), default=np.inf)
             if least > tolerance:
                 continue
@@ -258,80 +248,21 @@ class Matching:
         # Traits that were scored on different days complete one another, unless the day is part of the key.
         stamps = [name for name in columns_called("time", self.frame) if holds_dates(self.frame[name])]
         rows = self.frame.drop(columns=[*self.lab_names, *stamps]).iloc[np.concatenate(groups)]
-        by_key = rows.groupby(np.repeat([group[0] for group in groups], list(map(len, groups))), sort=False)
+        first_of_its_group = np.array([group[0] for group in groups for _ in group])
+        by_key = rows.groupby(first_of_its_group, sort=False)
         conflicting = set()
         for value, group, differs in zip(values, groups, by_key.nunique().to_numpy() > 1, strict=True):
             if differs.any():
                 conflicting.add(value)
                 self.ambiguous_rows[group] = True
-                self.problems.append(self._conflict(value, list(rows.columns[differs])))
+                differences = list(rows.columns[differs])
+                self.problems.append(
+                    rows_conflict(self.sheet, self.keys, self._spectra, value, group, differences)
+                )
             else:
                 self.repeats += group[1:]
         self.frame = self.frame.fillna(by_key.first())
         return conflicting
-
-    def _conflict(self, value: KeyValue, differences: list[str]) -> LeaflightError:
-        """Word the error for rows with one key and different values, with a key that tells them apart."""
-        positions = self._positions[value]
-        repeats = columns_called("replicate", differences)[:1]
-        if repeats and self.sheet.cell_rows and not key_from_columns(self._spectra, repeats[0]):
-            return LeaflightError(
-                f"{self.sheet.places(positions)} all have {listing(self.lab_names)} = {listing(value)} but "
-                f"differ in {repeats[0]}. If that numbers repeated readings of one sample, give "
-                f"{option('average_over', repeats[0])}. If it numbers blocks, the scans need it too.",
-                code="lab-rows-conflict",
-                option="average_over",
-                choices=repeats,
-            )
-        labels = [name for name in differences if name not in self.sheet.measurements]
-        labels = [name for name in labels if self.frame[name].dtype.kind != "f"]
-        labels.sort(key=lambda name: (not is_called(WHEN, name), name not in self.sheet.labels))
-        if not any(key.origin not in ("", "id") for key in self.keys):
-            labels = [
-                name for name in labels if key_from_columns(self._spectra, name)
-            ]  # files' names could hold any
-        keys = [",".join([*(key.spelling for key in self.keys), label]) for label in labels]
-        fix = "keep one row for each sample, with the mean of any repeats"
-        if not keys and len(differences) > 1 and not self.sheet.cell_rows:
-            fix += ", or, if there is a row per trait, call its two columns 'trait' and 'value'"
-        if keys:
-            fix = f"add a column that does, as in {option('on', keys[0])}; or {fix}"
-        elif len(set(self.sheet.files[positions])) > 1:
-            fix = f"if the sheets are of different days, give each a date column; or else {fix}"
-        return LeaflightError(
-            f"{self.sheet.places(positions)} all have {listing(self.lab_names)} = {listing(value)} but "
-            f"differ in {listing(differences, 4)}, so the key does not tell them apart: {fix}.",
-            code="lab-rows-conflict",
-            option="on",
-            choices=keys,
-        )
-
-    def _nothing_matches(self) -> LeaflightError:
-        ours = pd.unique(join_labels([key.values for key in self.keys]))
-        problem = (
-            f"No scan matches a row of {self.sheet.source} on {self.key_in_words}. The scans have "
-            f"{listing(ours, 3)}; the sheet has {listing(self.lab_labels, 3)}."
-        )
-        gap = self._least_gap(range(len(self.frame)))
-        if np.isfinite(gap):
-            return LeaflightError(
-                f"{problem} The names agree, but their dates are at least {gap} d apart. If they are one "
-                f"sampling, give {option('tolerance', gap)}. If the dates do not matter, give "
-                f"{option('date', 'none')}.",
-                code="nothing-joined",
-                option="tolerance",
-                choices=[gap],
-            )
-        roles = {role: columns_called(role, self.lab_names) for role in ("site", "block")}
-        roles["site"] += columns_called("year", self.lab_names)
-        ways = [
-            f" If {name} need not agree, give {option(role, 'none')}."
-            for role in roles
-            for name in roles[role][:1]
-        ]
-        return LeaflightError(
-            f"{problem} Check {option('on')}.{''.join(ways)}", code="nothing-joined", option="on"
-        )
 
 
 def _positions_by_key(values: Iterable[KeyValue], files: Array) -> dict[KeyValue, list[int]]:

@@ -19,7 +19,7 @@ from leaflight.io.join.counting import count_scans
 from leaflight.io.join.field_log import apply_log, role_columns
 from leaflight.io.join.file_names import apply_pattern
 from leaflight.io.join.filters import select_and_derive
-from leaflight.io.join.key_values import Key, key_from_columns, naming_columns, scan_date_column
+from leaflight.io.join.key_values import Key, key_from_columns, key_in_words, naming_columns, scan_date_column
 from leaflight.io.join.lab_sheets import PLOTS, LabSheet, check_sheet_names, in_order, open_lab_sheets
 from leaflight.io.join.labels import labels_of
 from leaflight.io.join.matching import Matching
@@ -344,7 +344,7 @@ class JoinPlan:
 
     def __str__(self) -> str:
         lines = [str(self.roles), "", f"Key: {', '.join(self.key) or 'none'}"]
-        lines += [f"  {one.sheet.source} joins on {one.key_in_words}" for one in self._matchings]
+        lines += [f"  {one.sheet.source} joins on {key_in_words(one.keys)}" for one in self._matchings]
         if not self._sheets:
             lines[2:] = [f"Scans: {len(self.scans)}, in {self.scans['sample'].nunique()} samples"]
         else:
