@@ -70,7 +70,6 @@ nav:
           - how-to/join.md
           - how-to/lab-values.md
           - how-to/plots.md
-          - how-to/cluster.md
       - Model:
           - how-to/fit.md
           - how-to/methods.md
@@ -84,13 +83,7 @@ nav:
           - how-to/zones.md
           - how-to/indices.md
           - how-to/writing-up.md
-  - Studies:
-      - studies/index.md
-      - Wheat, transfer learning: studies/wheat-transfer.md
-      - Wheat, transformers: studies/wheat-transformer.md
-      - Tea, stacking: studies/tea-stacking.md
-      - Paulownia, PLS: studies/paulownia-pls.md
-      - Maize, band pairs: studies/maize-tdsi.md
+          - how-to/studies.md
   - Reference:
       - reference/commands.md
       - Inputs:
@@ -104,7 +97,6 @@ nav:
           - model-file.md
       - Methods:
           - reference/indices.md
-          - reference/features.md
           - reference/learners.md
           - reference/networks.md
           - reference/simulator.md
@@ -114,7 +106,6 @@ nav:
       - background/default-method.md
       - background/flights.md
       - background/validation.md
-      - background/intervals.md
       - background/trials.md
       - background/estimates.md
       - measurements.md

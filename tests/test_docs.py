@@ -11,7 +11,6 @@ import pytest
 
 import leaflight as ll
 from leaflight import features
-from leaflight._utils.limits import LIMITS
 from leaflight.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
@@ -34,9 +33,8 @@ def demo(tmp_path_factory):
     return folder
 
 
-# The studies' own tests run the examples on their pages, with smaller recipes.
-STUDIES = {page.stem for page in (ROOT / "docs/studies").glob("*-*.md")}
-WITH_EXAMPLES = [page for page in PAGES if examples(page) and page.stem not in STUDIES]
+# The studies' own tests run the examples on their page, with smaller recipes.
+WITH_EXAMPLES = [page for page in PAGES if examples(page) and page.stem != "studies"]
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=page_name)
@@ -67,7 +65,7 @@ def test_every_page_is_in_the_sites_menu_and_can_be_reached_from_the_first_page(
     pages = {page.relative_to(ROOT / "docs").as_posix() for page in PAGES[1:]}
     assert set(re.findall(r"[\w/-]+\.md", (ROOT / "mkdocs.yml").read_text("utf-8"))) == pages
     linked = set(re.findall(r"\]\(([^)#]+)", (ROOT / "docs/index.md").read_text("utf-8")))
-    assert pages - linked == {"index.md", *(f"studies/{name}.md" for name in STUDIES)}
+    assert pages - linked == {"index.md"}
 
 
 def test_the_api_reference_has_every_public_name():
@@ -76,10 +74,9 @@ def test_the_api_reference_has_every_public_name():
     assert public <= set(re.findall(r"^::: (\S+)", text, re.MULTILINE))
 
 
-def test_the_reference_has_every_command_and_limit():
-    text = (ROOT / "docs/reference/commands.md").read_text("utf-8").casefold()
-    assert all(f"| `{name}" in text for name in COMMANDS)
-    assert all(f"| {what} | {count:,} |" in text for what, count in LIMITS.items())
+def test_the_manual_shows_every_command():
+    text = "".join(page.read_text("utf-8") for page in PAGES[1:])
+    assert not [name for name in COMMANDS if f"leaflight {name}" not in text]
 
 
 def test_imports_run_one_way():

@@ -1,11 +1,14 @@
-"""A Markdown extension that makes the manual's tables of indices, methods and parameters from the code."""
+"""A Markdown extension that makes the manual's tables of indices, methods, sensors and limits from the code."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
+from importlib.resources import files
 
 from markdown import Extension, Markdown
 from markdown.preprocessors import Preprocessor
 
+from leaflight._utils.limits import LIMITS
 from leaflight.core.catalog import Entry
 from leaflight.features.catalog import STEPS
 from leaflight.features.index_table import SETS
@@ -13,6 +16,7 @@ from leaflight.features.index_table import table as index_table
 from leaflight.learners.catalog import LEARNERS, NETWORKS
 from leaflight.learners.networks.transfer import TUNINGS
 from leaflight.physics.parameters import parameter_rows
+from leaflight.spectra.sensors import CAMERAS, SATELLITES
 
 MARKER = re.compile(r"<!-- The site lists the (\w+) here\. -->")
 
@@ -89,6 +93,24 @@ def _parameters() -> str:
     return _table(["Name", "Meaning", "Unit", "Default", "Valid"], rows)
 
 
+def _sensors() -> str:
+    rows = [(_names(SATELLITES), "Their measured responses")]
+    for name, bands in CAMERAS.items():
+        rows.append((f"`{name}`", ", ".join(f"{centre}/{width}" for centre, width in sorted(bands.values()))))
+    return _table(["`--sensor`", "Centres and widths in nm"], rows)
+
+
+def _curves() -> str:
+    text = files("leaflight.spectra").joinpath("tables/critical_nitrogen.csv").read_text("utf-8")
+    _, *curves = csv.reader(text.splitlines())
+    rows = ((f"`{name}`", *cells) for name, *cells in curves)
+    return _table(["Curve", "a", "b", "Lowest mass, t/ha", "W is that of", "Source"], rows)
+
+
+def _limits() -> str:
+    return _table(["What", "Limit"], ((what.capitalize(), f"{count:,}") for what, count in LIMITS.items()))
+
+
 TABLES = {
     "indices": _indices,
     "sets": _sets,
@@ -98,6 +120,9 @@ TABLES = {
     "networks": _networks,
     "tunings": _tunings,
     "parameters": _parameters,
+    "sensors": _sensors,
+    "curves": _curves,
+    "limits": _limits,
 }
 
 

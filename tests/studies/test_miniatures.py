@@ -88,8 +88,8 @@ def demo(tmp_path_factory):
 
 
 def example_on_the_page(name):
-    text = (Path(__file__).parents[2] / f"docs/studies/{name}.md").read_text("utf-8")
-    [block] = re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    text = (Path(__file__).parents[2] / "docs/how-to/studies.md").read_text("utf-8")
+    [block] = re.findall(rf"^```sh\n(leaflight study {name} .*?)^```", text, re.MULTILINE | re.DOTALL)
     return [shlex.split(line)[1:] for line in block.splitlines()]
 
 
