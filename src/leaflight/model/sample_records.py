@@ -4,6 +4,9 @@ A copy is known by its spectrum alone. Another scan of a training sample is know
 arise by chance: a spectrum much closer to that sample than to any other, the same lab value, the same name.
 Each clue gets the probability of that chance, and a false discovery rate over the batch decides. So a weak
 clue counts where many samples have one, and not where a single sample of a new batch does.
+
+An id and a date cannot replace the clues. Most tables have no date, ids such as 1 to 60 recur in every batch,
+and a plot's mean with another buffer is no copy, so a score would count samples that the model has learned.
 """
 
 import zlib
@@ -194,7 +197,8 @@ class SampleRecords(Plain):
         dated = (dates != 0) & (known != 0)
         conflict = ~valued & (np.isfinite(gaps[row, column]) | (dated & (dates != known)))
 
-        # How many training samples would lie as near by chance. One that lies alone must not attract.
+        # This is how many training samples would lie as near by chance. The reference distance is capped, or
+        # every spectrum in the wide space around an isolated training sample would seem to be a match.
         reference = np.minimum(second, 2 * geometry.spacing) + _IDENTICAL
         chance = (distances[row, column] / reference[row]) ** geometry.dimensions
         penalty, is_nearest = np.where(conflict, _CONFLICT, 1), column == nearest[row]

@@ -3,15 +3,17 @@
 import re
 import statistics
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from leaflight._utils.errors import LeaflightError
 from leaflight._utils.options import COMMAS
 from leaflight._utils.run import option
 from leaflight._utils.words import capitalised
-from leaflight.spectra.data import Spectra
 from leaflight.spectra.headings import name_and_unit, unit_in_cell
 from leaflight.spectra.traits import TRAITS
+
+if TYPE_CHECKING:  # the processes that draw figures need labels, and should not wait for pandas
+    from leaflight.spectra.data import Spectra
 
 # Lower-case headings that would look wrong in a paper.
 _SPELLED_OUT = {"chl": "chlorophyll", "n": "N", "spad": "SPAD", "lma": "LMA", "sla": "SLA", "nni": "NNI"}
@@ -61,7 +63,7 @@ def significant(value: float, digits: int = 3) -> str:
     return f"{value:.{max(digits - 1 - int(exponent), 0)}f}"
 
 
-def label_of(spectra: Spectra, column: str, name: str | None = None, unit: str | None = None) -> TraitLabel:
+def label_of(spectra: "Spectra", column: str, name: str | None = None, unit: str | None = None) -> TraitLabel:
     """Label a column of lab values. A ``name`` or ``unit`` that is given wins over what the sheet says."""
     cells = spectra.column(column)
     numbers = cells.dropna().tolist() if cells.dtype.kind in "fiu" else []

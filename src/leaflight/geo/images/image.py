@@ -1,5 +1,6 @@
 """An image as reflectance: its grid, its bands, and which pixels hold a measurement."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -166,12 +167,11 @@ def _satellite_fill(stored: Array, floors: Array) -> Array:
 
 def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
     """Read valid pixels × layers from all over the image, with NaN where a layer has no value."""
-    windows, layers = storage.windows(1), np.arange(storage.shape[0])
     parts, found, size, codes = [], 0, 0, set()
     try:
-        for number, at in enumerate(np.random.default_rng(0).permutation(len(windows)), 1):
+        for window, stored in _pieces(storage):
             check_cancelled()
-            stored, shown = storage.read(windows[at], layers), storage.shown(windows[at])
+            shown = storage.shown(window)
             size += stored.nbytes
             stored = stored if shown is None else stored[shown]
             most = 257 if found >= _SAMPLE_PIXELS else 4099  # a closer look while valid pixels are scarce
@@ -180,7 +180,8 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
             codes |= fill
             parts.append(values)
             found += len(values)
-            if found >= _SAMPLE_PIXELS and number > 1 and (number >= _SAMPLE_PIECES or size > _SAMPLE_BYTES):
+            is_widespread = len(parts) >= _SAMPLE_PIECES or (len(parts) > 1 and size > _SAMPLE_BYTES)
+            if found >= _SAMPLE_PIXELS and is_widespread:
                 break
     finally:
         storage.close()
@@ -203,6 +204,20 @@ def _sample(storage: Storage, nodata: float | None, notes: list[str]) -> Array:
             weight="record",
         )
     return np.concatenate(parts)
+
+
+def _pieces(storage: Storage) -> Iterator[tuple[Window, Array]]:
+    """Yield the image's strips or tiles in a random order, each with its pixels × layers."""
+    windows, layers = storage.windows(1), np.arange(storage.shape[0])
+    whole = None
+    if len(storage.windows()) == 1:  # with hundreds of bands, a read takes milliseconds however small it is
+        whole = storage.read(storage.extent, layers).reshape(*storage.shape[1:], -1)
+    for at in np.random.default_rng(0).permutation(len(windows)):
+        window = windows[at]
+        if whole is None:
+            yield window, storage.read(window, layers)
+        else:
+            yield window, whole[window.toslices()].reshape(-1, len(layers))
 
 
 def _measured(stored: Array, nodata: float | None) -> tuple[Array, set[float]]:
