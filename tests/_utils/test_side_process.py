@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -40,3 +42,10 @@ def test_a_process_that_dies_gives_an_error():
         on_the_side(partial(len, bytes(1_000_000)))
         with refused_as("process-failed"):
             result()
+
+
+def test_the_figures_of_a_model_are_drawn_without_importing_pandas():
+    code = (
+        "import sys, leaflight.report.figures, leaflight.report.rendering; sys.exit('pandas' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

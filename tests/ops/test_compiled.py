@@ -8,10 +8,12 @@ from leaflight.ops.compiled import CompiledProcess
 from leaflight.ops.process import ROUNDING, Covariance, Process
 
 
-@pytest.mark.parametrize("rows", [1, 64, 8300])
-def test_the_compiled_loop_sums_the_distances(rows):
+@pytest.mark.parametrize(("rows", "filled"), [(1, 44), (256, 44), (8300, 44), (300, 2)])
+def test_the_compiled_loop_sums_the_distances(rows, filled):
+    """The points fill only so many dimensions, while the rows fill all."""
     random, width = np.random.default_rng(rows), 44
-    points, coefficients = random.normal(size=(30, width)), random.normal(size=30)
+    points = random.normal(size=(30, filled)) @ random.normal(size=(filled, width)) / np.sqrt(filled)
+    coefficients = random.normal(size=30)
     spans, weights = np.array([[0, 4], [4, width]]), np.array([0.5, 0.1])  # the second is too wide to compile
     covariance, scale = Covariance(np.zeros(width), spans, weights), Scale(np.zeros(width), np.ones(width))
     process = compiled(Process(Chain(()), scale, covariance, points, coefficients, 2.0))
