@@ -15,6 +15,8 @@ b3,Zürich,38.25,0.1,0.04,0.4
 HEADER, BODY = CLEAN.split("\n", 1)
 VARIANTS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "commas in the title, the header and the numbers": "Leaf scans, 14.05.2025\nWheat, Zürich\n"
+    + CLEAN.replace(",", ";").replace(".", ",").replace("550;670;800", "550,0;670,0;800,0"),
     "tabs": CLEAN.replace(",", "\t"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
@@ -239,3 +241,16 @@ def test_a_long_table_gives_a_row_per_scan(save):
     assert spectra.samples["lai"].to_dict() == {"a": 2, "b": 3}
     assert list(spectra.samples.index) == ["a", "b", "a"]
     np.testing.assert_equal(spectra.values, [[0.1, 0.5], [0.2, 0.4], [0.3, np.nan]])
+
+
+@pytest.mark.parametrize("separator", [";", "\t", "|"])
+@pytest.mark.parametrize("titles", range(4))
+def test_decimal_commas_and_the_commas_of_titles_do_not_separate_cells(save, separator, titles):
+    text = "Lab, Bern\n" * titles + "id;cab;note\nA;41,5;\nB;38,25\nC;40,0;torn\n"
+    table = read_table(save("lab.csv", text.replace(";", separator)))
+    assert table["id"].tolist() == ["A", "B", "C"] and table["cab"].tolist() == [41.5, 38.25, 40]
+
+
+def test_a_semicolon_in_every_row_of_a_table_with_commas_is_text(save):
+    table = read_table(save("lab.csv", "id,tags,cab\nA,1;2,41.5\nB,2;3,38\nC,x;y,40\n"))
+    assert table["tags"].tolist() == ["1;2", "2;3", "x;y"] and table["cab"].tolist() == [41.5, 38, 40]

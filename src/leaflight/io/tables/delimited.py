@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections import Counter
 from contextlib import suppress
@@ -23,6 +24,7 @@ from leaflight.io.tables.layout import HEAD_ROWS
 from leaflight.io.tables.sheets import Sheet, begin_sheet, finish_sheet, head_of
 
 _LARGE = 100_000  # bytes from which Arrow's parser repays its start
+_NUMBER_WITH_COMMA = re.compile(r"[^,]*\d,\d[^,.]*")  # such as 400,5 nm
 _END = "\x1e"  # a last line, which a quotation mark that is never closed would swallow
 
 
@@ -102,16 +104,21 @@ def _separator(lines: list[str]) -> str:
 
     ``csv.Sniffer`` is misled by titles and by decimal commas.
     """
+    lines = [line.replace(",", ".") if _has_only_decimal_commas(line) else line for line in lines]
     agreeing = {}
-    for candidate in [mark for mark in "\t;,|" if any(mark in line for line in lines)]:
+    for candidate in [mark for mark in "\t;|," if any(mark in line for line in lines)]:
         with suppress(csv.Error):
             widths = Counter(len(row) for row in csv.reader(lines, delimiter=candidate) if len(row) > 1)
             if widths:
-                width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
-                agreeing[candidate] = (widths.total() + count, width > 2 or candidate != ",")
+                agreeing[candidate] = widths.total() + max(widths.values())
     if not agreeing and len({len(line.split()) for line in lines if line.strip()}) == 1:
         return " "
     return max(agreeing, key=agreeing.__getitem__, default=",")
+
+
+def _has_only_decimal_commas(line: str) -> bool:
+    cells = re.split("[\t;|]", line)
+    return len(cells) > 1 and all(_NUMBER_WITH_COMMA.fullmatch(cell) for cell in cells if "," in cell)
 
 
 def _regular_columns(sheet: Sheet, data: bytes, delimiter: str, skip: int, line_count: int) -> list[Any]:
