@@ -1,15 +1,17 @@
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import rasterio
-from PIL import Image
+from PIL import Image, ImageColor
 from rasterio.crs import CRS
 from rasterio.warp import transform
 
 import leaflight as ll
 from leaflight.geo.images.ground import ground_steps
 from leaflight.report.maps import figure
+from leaflight.report.maps.fields import colours_of_zones
 
 
 @pytest.mark.parametrize(("code", "size"), [(4326, 1e-5), (3857, 2), (32632, 1), (25832, 0.1)])
@@ -59,3 +61,11 @@ def test_the_page_and_the_style_go_with_the_map(scene, image, plots, tmp_path):
         value, flag = file.read([1, 4])
     stops = [float(item.get("value")) for item in renderer.iter("item")]
     np.testing.assert_allclose([stops[0], stops[-1]], np.percentile(value[flag == 0], [2, 98]), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("rates", "darkest_first"), [([90, 60, 30], [0, 1, 2]), ([50, 20, 80], [2, 0, 1]), (np.nan, [2, 1, 0])]
+)
+def test_the_highest_rate_or_else_the_highest_value_is_darkest(rates, darkest_first):
+    colours = colours_of_zones(pd.DataFrame({"zone": [1, 2, 3], "rate": rates}))
+    assert np.argsort([ImageColor.getcolor(colour, "L") for colour in colours]).tolist() == darkest_first

@@ -121,7 +121,7 @@ def _without_verges(cells: MapCells, to_metres: Affine, notes: list[str]) -> Arr
     if verges.any():
         notice(
             f"{verges.sum() * to_metres.determinant / 10_000:.2g} ha of bare ground at the map's edge get no "
-            f"rate. To include them, give the field's {option('boundary')}.",
+            f"rate. To include them, give {option('boundary')}.",
             notes,
             code="verges-left-out",
             option="boundary",

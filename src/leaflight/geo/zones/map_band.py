@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,12 @@ class MapBand:
     def grid(self) -> dict[str, Any]:
         """The map's ``crs`` and ``transform``."""
         return self.metadata.grid
+
+    @property
+    def title(self) -> str:
+        """The name of the map's file, and that of the image from which we made it."""
+        name, image = Path(self.storage.path).name, self.metadata.tags.get("source")
+        return f"{name}, from {image}" if image and _is_ours(self.metadata) else name
 
     def stated_reference(self) -> float | None:
         """Give the value of a crop that lacks nothing, if the map was made with a reference."""

@@ -57,11 +57,11 @@ class ZoneMap:
         if self.application is None:
             return f"{len(crop)} zones on {area}, with no rates."
         unit, lowest, highest = self.application.unit, crop["rate"].min(), crop["rate"].max()
-        rates = f"{len(crop)} zones on {area}, from {lowest:,.6g} to {highest:,.6g} {unit}."
-        if lowest == highest:
-            rates = f"One rate of {lowest:,.6g} {unit} for the crop on {area}."
         product = "" if self.application.product == UNNAMED else f" of {self.application.product}"
-        return f"{rates} Load {self.application.amount(self.total_amount or 0)}{product}."
+        rates = f"{len(crop)} zones on {area}, from {lowest:,.6g} to {highest:,.6g} {unit}{product}."
+        if lowest == highest:
+            rates = f"One rate of {lowest:,.6g} {unit}{product} for the crop on {area}."
+        return f"{rates} Load {self.application.amount(self.total_amount or 0)}."
 
 
 def prescribe(

@@ -18,12 +18,16 @@ from leaflight.report.maps.colours import ColourScale
 from leaflight.report.maps.figure import MapPanel, save_map_figure
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from leaflight.geo.zones.field_grid import FieldGrid
     from leaflight.geo.zones.map_band import MapBand
     from leaflight.geo.zones.prescription import ZoneMap
 
 _IGNORED, _BARE = "#d0d0d0", "#b08d6a"
-_ZONE_COLOURS = "#ffffcc #c2e699 #78c679 #31a354 #006837"  # Cynthia Brewer's YlGn (colorbrewer2.org)
+# Cynthia Brewer's YlGn and Blues (colorbrewer2.org).
+_CROP_COLOURS = "#ffffcc #c2e699 #78c679 #31a354 #006837"
+_RATE_COLOURS = "#c6dbef #9ecae1 #6baed6 #4292c6 #2171b5"
 
 
 def save_over_image(path: Path, backdrop: Backdrop, shapes: Array, names: list[str], title: str) -> None:
@@ -34,20 +38,21 @@ def save_over_image(path: Path, backdrop: Backdrop, shapes: Array, names: list[s
     save_map_figure(path, [panel])
 
 
-def zone_colours(count: int) -> list[str]:
-    """Give so many zones a colour each, from the lowest values up."""
-    return [
-        "#" + bytes(shade).hex() for shade in ColourScale(0, count - 1, "", _ZONE_COLOURS)(np.arange(count))
-    ]
+def colours_of_zones(table: pd.DataFrame) -> list[str]:
+    """Give the highest rate the darkest blue or, with no rates, the highest values the darkest green.
+
+    The zones run from 1 up, and may end with 0 for bare ground.
+    """
+    crop = table[table["zone"] > 0]
+    has_rates = "rate" in crop and crop["rate"].notna().all()
+    ranks = crop["rate" if has_rates else "zone"].rank(method="dense").to_numpy()
+    scale = ColourScale(1, max(ranks.max(), 2), "", _RATE_COLOURS if has_rates else _CROP_COLOURS)
+    colours = ["#" + bytes(shade).hex() for shade in scale(ranks)]
+    return [*colours, _BARE][: len(table)]
 
 
-def colours_of_zones(numbers: list[int]) -> list[str]:
-    """Colour zones by their numbers, which run from 1 up and may end with 0 for bare ground."""
-    return [*zone_colours(max(numbers)), _BARE][: len(numbers)]
-
-
-def save_zones(path: Path, zones: ZoneMap, field: FieldGrid, source: MapBand) -> None:
-    """Draw the values that the zones were made from, and the zones with their rates."""
+def zone_panels(zones: ZoneMap, field: FieldGrid, source: MapBand) -> tuple[MapPanel, MapPanel]:
+    """Lay out the values that the zones were made from, and the zones with their rates."""
     low, high = np.percentile(field.values[field.trusted], [2, 98]).tolist()
     colours = ColourScale(low, max(high, low + 1e-4 * (abs(low) or 1)), field.label)
     picture = colours(np.where(field.trusted, field.values, np.nan))
@@ -59,27 +64,30 @@ def save_zones(path: Path, zones: ZoneMap, field: FieldGrid, source: MapBand) ->
         picture,
         field.values.shape,
         grid,
-        Path(source.storage.path).name,
+        source.title,
         pieces,
         legend={"ignored: edge, flagged or no value": _IGNORED},
         colours=colours,
     )
 
     table, spread = zones.table, zones.application
-    fills = colours_of_zones(table["zone"].tolist())
+    fills = colours_of_zones(table)
     lines = [
         f"Zone {row.zone}: {f'mean {row.mean:.3g}' if row.zone else 'bare or failed'}, {row.area_ha:.3g} ha"
         + (f", {row.rate:,g} {spread.unit}" if spread else "")
         for row in table.itertuples()
     ]
     title = "Rates" if spread else "Zones"
+    names = [
+        f"{row.zone}: {row.rate:,g} {spread.unit}" if spread else str(row.zone) for row in table.itertuples()
+    ]
     rates = replace(
         values,
         picture=np.full((1, 1, 3), 255, np.uint8),
         title=title if zones.distinct else f"{title}; their differences are in doubt",
-        names=[str(table["zone"].iloc[owner]) for owner in owners],
+        names=[names[owner] for owner in owners],
         fills=[fills[owner] for owner in owners],
         legend=dict(zip(lines, fills, strict=True)),
         colours=None,
     )
-    save_map_figure(path, [values, rates])
+    return values, rates

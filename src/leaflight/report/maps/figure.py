@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -53,7 +53,7 @@ class MapPanel:
 MARK = "#c400c4"  # of the outlines in bold
 
 
-def save_map_figure(path: Path, panels: Sequence[MapPanel]) -> None:
+def save_map_figure(path: Path | BinaryIO, panels: Sequence[MapPanel]) -> None:
     """Write a PNG of one or more panels of the same image, in the rows and columns that show them largest."""
     steps = ground_steps(panels[0].grid, panels[0].shape)
     extent = np.array(panels[0].shape[::-1]) * (1 if steps is None else np.hypot(*steps))

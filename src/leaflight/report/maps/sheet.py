@@ -14,7 +14,7 @@ def write_sheet(
     path: Path,
     title: str,
     subtitle: str,
-    figure: Path,
+    figure: bytes,
     tables: Sequence[Table] = (),
     notes: Sequence[str] = (),
     headline: str = "",
@@ -24,7 +24,7 @@ def write_sheet(
 
     Each table is a caption and some rows, which have their cells by heading, as they are to be shown.
     """
-    image = base64.b64encode(figure.read_bytes()).decode()
+    image = base64.b64encode(figure).decode()
     page = template("sheet.html").render(
         title=title,
         subtitle=subtitle,

@@ -39,7 +39,7 @@ def write_map_report(contents: MapContents, folder: Path) -> None:
         folder / done.report.name,
         title,
         " · ".join(filter(None, about)),
-        folder / done.preview.name,
+        (folder / done.preview.name).read_bytes(),
         [_summary(contents), *_plot_table(contents)],
         _notes(contents),
         cautions=shareable_cautions(done.notes),

@@ -16,7 +16,7 @@ from leaflight.app.reading import shown_image
 from leaflight.app.runs import SavedRun
 from leaflight.app.screens.map.scene import Outlines, Scene
 from leaflight.app.tiles import TileLayer
-from leaflight.app.widgets.tables import cell_text, read_result
+from leaflight.app.widgets.tables import read_result
 from leaflight.app.workspace import Workspace
 from leaflight.geo.images.blocks import Storage, gdal_settings
 from leaflight.geo.images.reading.metadata import describe_image
@@ -155,7 +155,7 @@ class ZoneLayer:
         self.table, shapes = features_on_grid(choice.saved.folder / ZONES_FILE, scene.grid, [])
         names = [
             (f"Zone {row.zone}" if row.zone else "Bare or failed")
-            + (f": rate {cell_text(row.rate)} {row.unit}".rstrip() if pd.notna(row.rate) else "")
+            + (f": rate {row.rate:,g} {row.unit}".rstrip() if pd.notna(row.rate) else "")
             for row in self.table.reindex(columns=["zone", "rate", "unit"]).fillna({"unit": ""}).itertuples()
         ]
-        self.outlines, self.colours = Outlines(names, shapes), colours_of_zones(self.table["zone"].tolist())
+        self.outlines, self.colours = Outlines(names, shapes), colours_of_zones(self.table)
