@@ -1,4 +1,4 @@
-"""A Markdown extension that makes the manual's tables of indices, methods, sensors and limits from the code."""
+"""A Markdown extension that makes the manual's tables of indices, methods and the like from the code."""
 
 import csv
 import re

@@ -19,3 +19,11 @@ def test_a_key_that_settles_an_ambiguous_join_is_offered():
     lab = SCANS[["plot", "date"]].assign(cab=[30.0, 40.0, 50.0, 60.0])
     scans, lab = (table.rename(columns={"plot": "tray"}) for table in (SCANS, lab))
     assert better_keys(ll.plan_join(scans, lab, "date"))["on"].iloc[0] == "tray,date"
+
+
+def test_a_design_is_not_counted_as_lab_values():
+    design = pd.DataFrame({"plot": ["P1", "P2"], "treatment": ["dry", "wet"]})
+    lab = SCANS[["plot", "date"]][:3].assign(cab=[30.5, 40.5, 50.5])
+    assert not ll.plan_join(SCANS, design).has_lab_values
+    both = ll.plan_join(SCANS, [design, lab])
+    assert both.has_lab_values and "Lab rows: 3 matched" in str(both)

@@ -17,6 +17,7 @@ from leaflight.app.project import PROJECT_FILE, Project
 from leaflight.app.runs import Task, carry_out, saved_runs
 from leaflight.app.tasks import fit_task
 from leaflight.app.widgets.forms import Form
+from leaflight.app.widgets.picker import first_folder
 from leaflight.app.workspace import Workspace
 from leaflight.spectra.options import ReadOptions
 
@@ -170,3 +171,11 @@ def test_runs_lie_side_by_side_and_a_cancelled_one_leaves_nothing(tmp_path):
         ["first"],
     ]
     assert len(list((tmp_path / "results").iterdir())) == 2
+
+
+def test_files_are_first_looked_for_beside_a_project_that_holds_none(tmp_path, monkeypatch):
+    Project(tmp_path / "mine").choose("train", target="cab")
+    monkeypatch.chdir(tmp_path / "mine")
+    assert first_folder() == tmp_path
+    (tmp_path / "mine/scans").mkdir()
+    assert first_folder() == tmp_path / "mine"

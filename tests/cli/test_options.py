@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import shlex
 from importlib import import_module
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import typer
 
 import leaflight
 from leaflight._utils.options import specs_of
-from leaflight.cli import COMMANDS
+from leaflight.cli import COMMANDS, as_flag
 from leaflight.cli.options.help import USUAL
 from leaflight.cli.options.parsing import Command
 from leaflight.workflows.options import TrainOptions
@@ -77,3 +78,9 @@ def test_one_declaration_gives_the_help_of_the_command_and_of_python(cli):
     declared = specs_of(TrainOptions)["group"].help
     for text in leaflight.fit.__doc__, leaflight.update.__doc__, cli("update", "--help-all").out:
         assert declared in " ".join(text.split())
+
+
+@pytest.mark.parametrize("cell", ["n.d.", "<5", "not done.", "x"])
+def test_an_option_that_ends_a_sentence_can_be_copied(cell):
+    word = as_flag("missing", cell)
+    assert not word.endswith(".") and shlex.split(word) == ["--missing", cell]

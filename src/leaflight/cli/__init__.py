@@ -48,7 +48,12 @@ def as_flag(name: str, value: object = None) -> str:
     """Word an option as it is typed after a command: ``--scale`` or ``--scale percent``."""
     if value is False:
         return flag(f"no_{name}")
-    return flag(name) if value is None or value is True else f"{flag(name)} {quoted(value)}"
+    if value is None or value is True:
+        return flag(name)
+    word = quoted(value)
+    if word.endswith("."):  # as n.d. does, whose end could not be told from that of the sentence
+        word = f'"{word}"'
+    return f"{flag(name)} {word}"
 
 
 def _show_version(wanted: bool) -> None:

@@ -179,7 +179,8 @@ def _cells(reading: Reading, plan: JoinPlan, target: str | None) -> pd.DataFrame
     else:
         used = (plan.scans["status"] != "set aside").to_numpy()
         names = plan.scans["sample"][used]
-        wording = {"matched": gaps.HAS_VALUE, "unmatched": gaps.NO_VALUE, "ambiguous": gaps.AMBIGUOUS}
+        matched = gaps.HAS_VALUE if plan.has_lab_values else gaps.NO_VALUE
+        wording = {"matched": matched, "unmatched": gaps.NO_VALUE, "ambiguous": gaps.AMBIGUOUS}
         states = plan.scans["status"][used].map(wording).to_numpy()
     roles = reading.roles
     if len(plan.key) < 2 and roles.plot and roles.date and not plan.problems and len(used) == len(spectra):

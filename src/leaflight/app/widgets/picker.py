@@ -10,6 +10,7 @@ from typing import Any, Literal
 from nicegui import ui
 
 from leaflight._utils.paths import expand_home, natural
+from leaflight.app.project import OWN_FOLDERS, PROJECT_FILE
 from leaflight.app.widgets.layout import box, button, card, dialog, icon_button, quiet
 from leaflight.app.wording import counted
 
@@ -25,7 +26,7 @@ class Picker:
     def __init__(self, purpose: str, wanted: Wanted, on_pick: Callable[[list[Path]], Any]) -> None:
         self._wanted, self._on_pick = wanted, on_pick
         self._ticked: list[Path] = []
-        self._folder = Path.cwd()
+        self._folder = first_folder()
         with dialog() as self._dialog, card(purpose).classes("dialog"):
             with box("line unbroken"):
                 icon_button("arrow_upward", "Go up a folder", lambda: self._open(self._folder.parent))
@@ -108,6 +109,13 @@ class Picker:
         Picker.last_folder = paths[0].parent
         self._on_pick(paths)
         self._dialog.close()
+
+
+def first_folder() -> Path:
+    """Start in the project's folder if the user keeps files there, and otherwise beside it."""
+    project = Path.cwd()
+    others = {entry.name for entry in project.glob("[!.]*")} - {PROJECT_FILE, *OWN_FOLDERS}
+    return project if others else project.parent
 
 
 def _places() -> dict[str, Path]:

@@ -56,6 +56,8 @@ class JoinPlan:
         (``matched``, ``unmatched``, ``ambiguous`` or ``repeat``), and its number of ``scans``.
     lab_columns : list of str
         The columns of all sheets.
+    has_lab_values : bool
+        Whether any sheet holds measurements, and not only the design.
     alternatives : DataFrame
         The other keys that match any scan, the best first: what to give as ``on``, and how many
         ``scans`` and ``lab_rows`` it matches and how many scans it leaves ``ambiguous``.
@@ -270,6 +272,14 @@ class JoinPlan:
     def lab_columns(self) -> list[str]:
         return list(dict.fromkeys(str(name) for sheet in self._sheets for name in sheet.frame))
 
+    @property
+    def has_lab_values(self) -> bool:
+        return any(self._with_measurements)
+
+    @property
+    def _with_measurements(self) -> list[bool]:
+        return [bool(sheet.measurements) or not sheet.is_design for sheet in self._sheets]
+
     @cached_property
     def scans(self) -> pd.DataFrame:
         scans = self._joined.scans
@@ -352,7 +362,10 @@ class JoinPlan:
             rows = self.lab_rows
             files = rows["lab_file"].map(os.path.basename)
             places = rows["key"] + " (" + files + ", row " + rows["lab_row"].astype(str) + ")"
-            lines += _summary("Lab rows", rows["status"], places.str.strip())
+            measured = np.repeat(self._with_measurements, [len(sheet.frame) for sheet in self._sheets])
+            for title, own in (("Lab rows", measured), ("Rows of the design", ~measured)):
+                if own.any():
+                    lines += _summary(title, rows["status"][own], places[own].str.strip())
         if len(self.alternatives):
             lines.append("Other keys:")
         for other in self.alternatives.head(5).itertuples():

@@ -22,7 +22,7 @@ def key_figures(model: Model) -> pd.DataFrame:
         within = _decimals(row["r2_within"]), _span(row, "r2_within", _decimals)
         rows.append((f"R² within one {row['within']}", *within))
     if model.verdict.grade != "none":
-        rows.append(("Nine in ten lie within", f"±{amount(model.half_width)}", ""))
+        rows.append(("Typical 90% interval", f"±{amount(model.half_width)}", ""))
     return pd.DataFrame(rows, columns=[f"On {first['n']:,} held-out samples", "Value", "95% CI"])
 
 

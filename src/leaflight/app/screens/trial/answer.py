@@ -15,6 +15,7 @@ from leaflight.app.widgets.results import verdict
 from leaflight.app.widgets.tables import read_result, table
 from leaflight.report.trial.drawings import Drawing, Drawings
 from leaflight.report.trial.tables import SUMMARY, TrialTables
+from leaflight.spectra.trait_label import TraitLabel
 from leaflight.trials.design.factors import ALL
 from leaflight.trials.result import Finding
 
@@ -27,14 +28,17 @@ def show_trial(saved: SavedRun) -> None:
         _show_trait(saved, saved.folder, saved.summary)
         return
     with card(saved.summary["headline"]):
-        _main_table(saved.folder)
+        _main_table(saved.folder, list(answers.values()))
         names = {folder: facts["name"] for folder, facts in answers.items()}
         trait = ui.select(names, value=next(iter(names)), label="Trait").props("outlined dense options-dense")
     watch(lambda: trait.value, lambda folder: _show_trait(saved, saved.folder / folder, answers[folder]))
 
 
-def _main_table(folder: Path) -> None:
-    table(pd.read_csv(folder / SUMMARY, dtype=str, keep_default_na=False), "summary")
+def _main_table(folder: Path, traits: list[Mapping[str, Any]]) -> None:
+    """Show the summary, whose last columns are the ``traits``, with their names and units as headings."""
+    summary = pd.read_csv(folder / SUMMARY, dtype=str, keep_default_na=False)
+    titles = [TraitLabel(facts["name"], facts["unit"]).axis() for facts in traits]
+    table(summary, "summary", headings=dict(zip(summary.columns[-len(titles) :], titles, strict=True)))
     quiet("Means ± standard errors with their letters, then the F tests and the coefficient of variation.")
 
 
@@ -92,7 +96,7 @@ class TrialViews:
             ),
             "Response": ("optimum" not in self._trial.tables and any(whole.response()), self._response),
             "Field plan": (True, lambda own: self._show(own.plan(), self._trial.rows("plots"), "plots")),
-            "Table": ((folder / SUMMARY).exists(), lambda _: _main_table(folder)),
+            "Table": ((folder / SUMMARY).exists(), lambda _: _main_table(folder, [facts])),
             "ANOVA": (True, self._anova),
         }
         views = {name: draw for name, (applies, draw) in offered.items() if applies}
