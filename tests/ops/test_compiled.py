@@ -8,7 +8,7 @@ from leaflight.ops.compiled import CompiledProcess
 from leaflight.ops.process import ROUNDING, Covariance, Process
 
 
-@pytest.mark.parametrize(("rows", "filled"), [(1, 44), (256, 44), (8300, 44), (300, 2)])
+@pytest.mark.parametrize(("rows", "filled"), [(1, 44), (256, 44), (16_500, 44), (300, 2)])
 def test_the_compiled_loop_sums_the_distances(rows, filled):
     """The points fill only so many dimensions, while the rows fill all."""
     random, width = np.random.default_rng(rows), 44

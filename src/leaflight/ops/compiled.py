@@ -9,7 +9,9 @@ from leaflight._utils.records import Array
 from leaflight.ops.process import Process
 
 _PIXELS = 256  # whose coordinates stay in the processor's nearest cache, for all the points
-_ROWS_AT_ONCE = 8200  # not a power of two, at which all features would share a few lines of the cache
+# With fewer rows, threads wait for the interpreter lock. At a power of two, all features would share a few
+# lines of the cache.
+_ROWS_AT_ONCE = 16_400
 _WIDEST = 32  # beyond so many coordinates, a matrix product is quicker
 _LINE_BYTES = 64  # of the cache: a load across two lines costs double
 _FLAT = 1e-6  # the points' spread along an axis, over their largest, that is only rounding

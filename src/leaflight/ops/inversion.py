@@ -13,7 +13,7 @@ SUMMARY_COMPONENTS = 6
 _SPREAD_NEEDED = (0.15, 0.35)  # of standardised leaf area in a batch, to share nothing and to share fully
 MOST_WEIGHT = 0.75  # of a summary: real batches differ from simulated ones, so none is trusted wholly
 _FIRST_LOOK = 6  # most spectra resemble one of every so many simulations, and need no look at the rest
-_ROWS_AT_ONCE = 4100  # the hidden layers of so many rows stay in the processor's cache
+_ROWS_AT_ONCE = 8200  # more would not stay in the processor's cache, and fewer make threads wait
 
 
 class Perceptron(Plain):

@@ -109,7 +109,9 @@ class Cleaning(Plain):
             joins = tuple(float(nm) for nm in stated.split()) or USUAL_JOINS
             reached = joins_in_reach(spectra.wavelengths, joins, self.dropped)
             for block in np.array_split(rows, len(rows) // _SCANS_AT_ONCE + 1) if reached else ():
-                repaired, jumped = repair_jumps(spectra.values[block], spectra.wavelengths, reached)
+                is_run = block[-1] - block[0] + 1 == len(block)  # which a slice takes without a copy
+                scans = spectra.values[slice(block[0], block[-1] + 1) if is_run else block]
+                repaired, jumped = repair_jumps(scans, spectra.wavelengths, reached)
                 if jumped.any():
                     values[block[jumped]], changed[block] = convert(repaired[jumped], repair=False), jumped
         if count := int((changed & usable).sum()):
