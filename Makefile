@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 BENCH := .venv-bench
 # prosail-jax needs Python 3.12, and is 15 times slower under the JAX that 3.11 gets. uv finds or fetches it.
 JAX_PYTHON ?= 3.12
-RELEASE := 0b9c71a
+RELEASE := ae7d16d
 
 .PHONY: app test demo docs pictures lint bench check-install check-windows
 

@@ -7,11 +7,10 @@ except for ``read``, and writes nothing, except for ``map``. Caches are warm.
 import logging
 import shutil
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from bench_fit import leaves
-from harness import RELEASE, command, compare, released, seconds
+from harness import command, seconds
 
 import leaflight as ll
 
@@ -62,26 +61,6 @@ def on_demo(home):
     )
 
 
-def start_up(home):
-    """Time commands on so small a table that starting is most of the work, beside the release."""
-    table, out = leaves(60, home / "small.csv"), ["-o", home / "out.csv", "--overwrite"]
-    command("fit", table, "--target", "cab", "-o", home / "released", **released())
-    # The release was compiled when it was installed, so both keep their bytecode in one place.
-    shared = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home / "bytecode")}
-    for arguments in [
-        ["--help"],
-        ["read", table, *out],
-        ["predict", home / "released/model.leaflight", table, *out],
-        ["estimate", table, "--level", "leaf", *out],
-        ["indices", table, *out],
-        ["suggest", table, *out],
-    ]:
-        ours, theirs = (
-            seconds(partial(command, *arguments, **shared, **version), 5) for version in ({}, released())
-        )
-        compare(f"Start-up: {arguments[0]}", ours, RELEASE, theirs, 1)
-
-
 def run():
     logging.getLogger("leaflight").setLevel(logging.ERROR)
     print(f"{'':<45} {'command':>10} {'Python':>10}")
@@ -89,4 +68,3 @@ def run():
         on_demo(Path(name))
         on_tables(Path(name), 200, 100, 2)
         on_tables(Path(name), 20_000, 1000, 1)
-        start_up(Path(name))

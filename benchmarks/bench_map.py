@@ -181,32 +181,32 @@ def mosaic(megapixels=30.0):
 
     with tempfile.TemporaryDirectory() as name:
         folder, spectra = Path(name), canopies(MOSAIC_NM)
-        model, ours, theirs = folder / "lai.leaflight", folder / "ours.tif", folder / "theirs.tif"
+        model, theirs = folder / "lai.leaflight", folder / "theirs.tif"
         ll.fit(spectra.take(slice(PLOTS)), "lai", method="default", level="canopy").save(model)
         height = round(megapixels * 1e6 / MOSAIC_WIDTH)
         image = write_cube(folder, "tif", height, spectra.values, MOSAIC_NM, MOSAIC_WIDTH, tiled=True)
-        scripts = {
-            how: measure(__file__, "--ndvi", how, image, theirs, repeats=3) for how in ("whole", "rows")
-        }
-        for how, (seconds, busy, peak) in scripts.items():
-            print(f"the NDVI script, {how}: {seconds:.2f} s, processor time {busy:.1f} s, {peak:.0f} MB")
+        scripts = {how: [__file__, "--ndvi", how, image, theirs] for how in ("whole", "rows")}
         jobs = {
             "--index NDVI": ["--index", "NDVI"],
             "the default model": ["--model", model],
             "--estimate": ["--estimate"],
         }
-        for job, choice in jobs.items():
-            # The best of three, since the first run fills the caches of compiled code and trained networks.
-            line = "-m", "leaflight", "map", image, *choice, "-o", ours, "--overwrite"
-            seconds, busy, peak = measure(*line, repeats=3)
-            is_index = choice[0] == "--index"
-            if is_index:
-                with rasterio.open(ours) as first, rasterio.open(theirs) as second:
-                    np.testing.assert_allclose(first.read(1), second.read(1), atol=1e-6)
-            peer, target = min(scripts.values())[0], 1 if is_index else 0.25
-            compare(
-                f"map {megapixels:g} megapixels with {job}", seconds, "rasterio, NDVI alone", peer, target
-            )
+        lines = scripts | {
+            job: ["-m", "leaflight", "map", image, *choice, "-o", folder / f"{number}.tif", "--overwrite"]
+            for number, (job, choice) in enumerate(jobs.items())
+        }
+        # All take turns, since a machine's speed drifts. The first turn fills the caches.
+        turns = [{job: measure(*line) for job, line in lines.items()} for _ in range(7)]
+        best = {job: min(turn[job] for turn in turns) for job in lines}
+        with rasterio.open(folder / "0.tif") as first, rasterio.open(theirs) as second:
+            np.testing.assert_allclose(first.read(1), second.read(1), atol=1e-6)
+        peer = min(best[how][0] for how in scripts)
+        for job, (seconds, busy, peak) in best.items():
+            if job in scripts:
+                print(f"the NDVI script, {job}: {seconds:.2f} s")
+            else:
+                title, target = f"map {megapixels:g} megapixels with {job}", 1 if "index" in job else 0.25
+                compare(title, seconds, "rasterio, NDVI alone", peer, target)
             print(f"    processor time {busy:.1f} s, {peak:.0f} MB", flush=True)
 
 

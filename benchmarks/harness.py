@@ -10,9 +10,6 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 DATA = Path(os.environ.get("LEAFLIGHT_DATA", Path(__file__).parents[2] / "shared" / "data"))
-# `make bench` installs release 0.1.0 here, so that it can be timed like any other peer.
-RELEASE = "commit 0b9c71a"
-RELEASE_FOLDER = Path(os.environ.get("LEAFLIGHT_RELEASE", Path(__file__).parents[1] / ".venv-bench/release"))
 
 
 def seconds(job, repeats=3):
@@ -29,21 +26,6 @@ def command(*arguments, **environment):
     """Run ``leaflight`` in a new process, as a user would."""
     line = [sys.executable, "-m", "leaflight", *map(str, arguments)]
     subprocess.run(line, check=True, capture_output=True, env={**os.environ, **environment})
-
-
-def released():
-    """The environment in which a new process imports the release: ``command("demo", **released())``."""
-    if not (RELEASE_FOLDER / "leaflight").is_dir():
-        raise SystemExit(f"The release is not in {RELEASE_FOLDER}. Run this through `make bench`.")
-    return {"PYTHONPATH": str(RELEASE_FOLDER)}
-
-
-def seconds_in_process(setup, job, repeats=3, **environment):
-    """The best wall time of the statement ``job`` in a new process, after ``setup`` and one warm-up."""
-    timing = f"print(min(timeit.repeat({job!r}, number=1, repeat={repeats}, globals=globals())))"
-    line = [sys.executable, "-c", "\n".join(["import timeit", setup, job, timing])]
-    done = subprocess.run(line, check=True, capture_output=True, text=True, env={**os.environ, **environment})
-    return float(done.stdout.split()[-1])
 
 
 def compare(job, ours, peer, theirs, target=None):
