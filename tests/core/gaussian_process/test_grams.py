@@ -30,13 +30,14 @@ def test_the_posterior_is_that_under_a_very_wide_prior_on_the_mean():
     observed, wide = np.array([0, 3, 4, 7, 9]), COVARIANCE + 1e7
     gain = np.linalg.solve(wide[np.ix_(observed, observed)], wide[observed]).T
     mean, covariance = posterior(COVARIANCE, observed, Y[observed])
-    assert mean == pytest.approx(gain @ Y[observed], abs=1e-4)
-    assert covariance == pytest.approx(wide - gain @ wide[observed], abs=1e-4)
+    others = np.setdiff1d(np.arange(len(Y)), observed)
+    assert mean == pytest.approx((gain @ Y[observed])[others], abs=1e-4)
+    assert covariance == pytest.approx((wide - gain @ wide[observed])[others][:, others], abs=1e-4)
 
 
 def test_leave_group_out_residuals_are_those_of_refitting():
     residuals = leave_group_out_residuals(restricted_precision(COVARIANCE.copy())[0], Y, LABELS)
     for label in range(5):
         kept = np.flatnonzero(label != LABELS)
-        expected = Y - posterior(COVARIANCE, kept, Y[kept])[0]
-        assert residuals[label == LABELS] == pytest.approx(expected[label == LABELS], abs=1e-3)
+        expected = Y[label == LABELS] - posterior(COVARIANCE, kept, Y[kept])[0]
+        assert residuals[label == LABELS] == pytest.approx(expected, abs=1e-3)

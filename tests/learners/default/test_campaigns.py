@@ -24,7 +24,7 @@ def test_each_campaign_gets_the_posterior_mean_of_the_four_parts(monkeypatch):
     covariance = np.tensordot(campaigns.PART_WEIGHTS, parts, 1) + 3 * np.eye(36)
     each = kernel(Z[30:], Z[:30]) @ found.coefficients.T + found.offsets
     ours = each[np.arange(6), (labels[30:] == 5).astype(int)]
-    assert ours == pytest.approx(posterior(covariance, np.arange(30), y)[0][30:], abs=1e-3)
+    assert ours == pytest.approx(posterior(covariance, np.arange(30), y)[0], abs=1e-3)
 
 
 def test_a_campaign_that_only_repeats_other_samples_has_a_finite_fit():

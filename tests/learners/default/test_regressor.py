@@ -213,4 +213,4 @@ def test_the_kernels_of_partly_measured_samples_predict_the_rest(leaves):
     stack, _ = kernel_stack(views, kernels_on(views, Z[:20], data.y[:20]), Z)
     assert np.einsum("kii->k", stack.grams) == pytest.approx(80)
     covariance = np.tensordot(stack.shares, stack.grams, 1) + 0.1 * np.eye(80)
-    assert r2(data.y[20:], posterior(covariance, np.arange(20), data.y[:20])[0][20:]) > 0.9
+    assert r2(data.y[20:], posterior(covariance, np.arange(20), data.y[:20])[0]) > 0.9

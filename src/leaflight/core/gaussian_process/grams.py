@@ -25,18 +25,21 @@ def centred_within(grams: Array, labels: Array) -> Array:
 
 
 def posterior(covariance: Array, observed: Array, y: Array) -> tuple[Array, Array]:
-    """Find the mean and covariance of all samples, given the values ``y`` of the rows ``observed``.
+    """Find the mean and covariance of the other samples, given the values ``y`` of the rows ``observed``.
 
-    ``covariance`` is the weighted sum of Gram matrices over all samples, their own errors included, so the
-    observed rows keep their values. The overall mean is unknown (ordinary kriging), and the result allows
-    for that.
+    ``covariance`` is the weighted sum of Gram matrices over all samples, their own errors included. The
+    overall mean is unknown (ordinary kriging), and the result allows for that.
     """
-    among, cross = covariance[np.ix_(observed, observed)], covariance[:, observed]
+    others = np.delete(np.arange(len(covariance)), observed)
+    among, cross = covariance[np.ix_(observed, observed)], covariance[np.ix_(others, observed)]
     precision = restricted_precision(among.copy())[0]
     # Start from the plain mean of the observed rows, and regress what it misses on their contrasts.
     kriging = (cross - among.mean(axis=0)) @ precision + 1 / len(y)
-    shared = kriging @ cross.T
-    return kriging @ y, covariance - shared - shared.T + kriging @ among @ kriging.T
+    half_change = kriging @ (kriging @ among / 2 - cross).T
+    spread = covariance[np.ix_(others, others)]
+    spread += half_change
+    spread += half_change.T
+    return kriging @ y, spread
 
 
 def leave_group_out_residuals(precision: Array, y: Array, groups: Array) -> Array:

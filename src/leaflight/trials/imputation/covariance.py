@@ -8,6 +8,8 @@ Lab values are in units of their standard deviation within dates, so a weight is
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -38,6 +40,16 @@ UNIT_SD = 1.0  # of all spreads together
 DATE_ERROR_SD = 0.3  # of a date's error variance, beyond what its spread explains
 # The spread grows as a power of the date's mean: 0 for a constant error, and 1 for a proportional one.
 POWER, POWER_SD = 0.5, 0.4
+
+
+class _Pairs(NamedTuple):
+    """What each pair of rows has under any parameters. Places are those in a flattened matrix."""
+
+    plots: Array  # the place of their two plots in a kernel among plots
+    drift: Array
+    same_date: Array  # the places of the pairs that share a date
+    plots_on_same_date: Array
+    spectra_on_same_date: Array
 
 
 @dataclass(frozen=True)
@@ -86,15 +98,31 @@ class TrialCovariance:
         weights = values[:size].reshape(-1, 3)
         of_plots, of_treatments, each_date, overall, level, trend = values[size : size + 6]
         spreads, errors = values[size + 6 :].reshape(2, -1)[:, self.dates]
-        same_date, drift = self.dates[:, None] == self.dates, self.drift[self.dates][:, self.dates]
+        lasting, drifting, new = weights.T @ self.effects.reshape(len(weights), -1)
+        pairs = self._pairs
 
-        among_plots = (weights.T @ self.effects.reshape(len(weights), -1)).reshape(3, *self.effects.shape[1:])
-        lasting, drifting, new = among_plots.take(self.plots, axis=1).take(self.plots, axis=2)
-        lasting += of_plots * self.spectral.plots + of_treatments * self.spectral.treatments
-        new += each_date * (self.spectral.plots + self.spectral.treatments)
-        new.flat[:: len(new) + 1] += weights[-1, -1] * (errors - 1)
-        within_dates = (lasting + drift * drifting + same_date * new) * (spreads[:, None] * spreads)
-        return within_dates + overall * self.spectral.overall + level * same_date + trend * drift
+        # First comes what varies within dates, which grows with each date's spread.
+        total = drifting.take(pairs.plots)
+        total *= pairs.drift
+        total += lasting.take(pairs.plots)
+        total += of_plots * self.spectral.plots
+        total += of_treatments * self.spectral.treatments
+        cells = total.reshape(-1)
+        cells[pairs.same_date] += new.take(pairs.plots_on_same_date) + each_date * pairs.spectra_on_same_date
+        cells[:: len(total) + 1] += weights[-1, -1] * (errors - 1)
+        total *= spreads[:, None] * spreads
+
+        total += overall * self.spectral.overall
+        total += trend * pairs.drift
+        cells[pairs.same_date] += level
+        return total
+
+    @cached_property
+    def _pairs(self) -> _Pairs:
+        plots = self.plots[:, None] * self.effects.shape[1] + self.plots
+        same_date = np.flatnonzero(self.dates[:, None] == self.dates)
+        spectra = self.spectral.plots.take(same_date) + self.spectral.treatments.take(same_date)
+        return _Pairs(plots, self.drift[self.dates][:, self.dates], same_date, plots.take(same_date), spectra)
 
 
 def design_effects(layout: Layout, treatment_kernel: Array) -> tuple[Array, Array, int]:

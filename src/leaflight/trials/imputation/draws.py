@@ -5,6 +5,7 @@ Taking the likeliest shares for true would make the intervals too narrow.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from scipy.linalg import lapack
 from leaflight._utils.errors import LeaflightError
 from leaflight._utils.limits import check_limit
 from leaflight._utils.notices import progress
+from leaflight._utils.parallel import map_blocks
 from leaflight._utils.records import Array
-from leaflight._utils.run import check_cancelled
+from leaflight._utils.run import check_cancelled, cores
 from leaflight.core.gaussian_process.grams import label_gram, posterior
 from leaflight.trials.design.dates import days_of
 from leaflight.trials.design.layout import Layout
@@ -27,6 +29,7 @@ DRAWS = 1920
 FEWEST_SPARE = 3  # lab values beyond one for each date
 MOST_WEIGHED = 200
 _WARM_UP, _STEPS_APART = 120, 10  # steps of the sampler before its first draw, and between draws
+_MOST_THREADS = 3  # each holds up to 300 MB
 _DRIFT_LENGTH = 0.5  # of the season
 
 
@@ -53,13 +56,17 @@ def draw_values(layout: Layout, observed: Observations, random: np.random.Genera
 
     sets = _sets_of_parameters(len(dates), len(missing))
     chain = _parameters(covariance.take(measured[weighed]), y[weighed], sets, random)
-    drawn = []
-    for parameters in progress(chain, "Drawing the missing lab values", sets):
+    tasks = ((parameters, random.standard_normal((DRAWS // sets // 2, len(missing)))) for parameters in chain)
+
+    def draw(task: tuple[Array, Array]) -> Array:
+        parameters, standard_noise = task
         mean, spread = posterior(covariance.matrix(parameters), measured, y)
-        root = np.linalg.cholesky(spread[np.ix_(missing, missing)] + 1e-6 * np.eye(len(missing)))
-        noise = random.standard_normal((DRAWS // sets // 2, len(missing))) @ root.T
-        drawn += [mean[missing] + noise, mean[missing] - noise]  # in opposite pairs, whose mean is exact
-    filled = centre + unit * np.vstack(drawn)
+        spread[np.diag_indices_from(spread)] += 1e-6
+        noise = standard_noise @ np.linalg.cholesky(spread).T
+        return np.vstack([mean + noise, mean - noise])  # in opposite pairs, whose mean is exact
+
+    with closing(map_blocks(draw, tasks, threads=min(cores(), _MOST_THREADS))) as drawn:
+        filled = centre + unit * np.vstack(list(progress(drawn, "Drawing the missing lab values", sets)))
     draws = np.tile(values, (len(filled), 1))
     draws[:, missing] = np.maximum(filled, 0) ** 2 if rooted else filled
     return draws

@@ -76,12 +76,10 @@ def _of_spectra(observed: Observations, dates: Array, treatments: Array, rows: A
     views, Z = _coordinates(observed, y)
     kernels = kernels_on(views, (Z - group_means(Z, dates))[rows], y, observed.trait)
 
-    # Each Gram matrix is made twice, since a large trial has no memory to keep them all.
     among_rows, factors = [], []
     for kernel in kernels:
-        within = centred_within(_gram(kernel, Z), dates)
-        factors.append(_to_unit_variance(within))
-        among_rows.append(centred_within(within[np.ix_(rows, rows)], dates[rows]) * factors[-1])
+        factors.append(_one_over(_variance_within(kernel, Z, dates)))
+        among_rows.append(centred_within(_gram(kernel, Z[rows]), dates[rows]) * factors[-1])
     stack = KernelStack(
         np.array(among_rows), np.array([kernel.share for kernel in kernels]), KERNEL_SD[views.level]
     )
@@ -111,7 +109,16 @@ def _gram(kernel: Kernel, Z: Array) -> Array:
     return kernel.gram(Z)
 
 
+def _variance_within(kernel: Kernel, Z: Array, dates: Array) -> float:
+    """Compute the mean variance that a kernel has once it is centred within dates."""
+    grams = (_gram(kernel, Z[dates == date]) for date in np.unique(dates))
+    return float(sum(gram.trace() - gram.sum() / len(gram) for gram in grams) / len(Z))
+
+
 def _to_unit_variance(gram: Array) -> float:
     """Find the factor that gives a kernel a mean variance of 1, or 0 for one that is constant."""
-    variance = gram.diagonal().mean()
+    return _one_over(gram.diagonal().mean())
+
+
+def _one_over(variance: float) -> float:
     return 1 / variance if variance > 1e-9 else 0.0
