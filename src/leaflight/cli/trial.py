@@ -29,16 +29,18 @@ def command(
     overwrite: Overwrite = False,
 ) -> None:
     """Find which treatments differ, from the scans of all plots and the lab values of some."""
+    from leaflight.report.style import drawing_on_the_side
+
     check_output(output, overwrite, folder=True)
+    with drawing_on_the_side():
+        from leaflight.report.trial.page import write_trial
+        from leaflight.trials.result import TrialResult
+        from leaflight.workflows.trial import trial
 
-    from leaflight.report.trial.page import write_trial
-    from leaflight.trials.result import TrialResult
-    from leaflight.workflows.trial import trial
-
-    spectra = source.read(target, training.trait, bands_optional=True)
-    options = design.keywords() | training.settings() | cleaning.settings()
-    result = trial(spectra, target, seed=seed, **options)
-    write_trial(result, output, overwrite, source.inputs())
+        spectra = source.read(target, training.trait, bands_optional=True)
+        options = design.keywords() | training.settings() | cleaning.settings()
+        result = trial(spectra, target, seed=seed, **options)
+        write_trial(result, output, overwrite, source.inputs())
     if isinstance(result, TrialResult):
         lines = [*result.advice] or [result.detail]
         lines += [result.design] + ([] if result.plots["measured"].all() else [result.certainty])
