@@ -1,6 +1,7 @@
 """A guard against slowing down: no command may take over a fifth longer than in the last release.
 
 Both sides get the same simulated input, make their own models, and take turns with warm caches.
+Times are medians.
 ``python benchmarks/bench_release.py fit map`` times only those commands.
 """
 
@@ -10,6 +11,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from bench_fit import leaves
 from harness import command, compare, seconds
@@ -80,7 +82,7 @@ def run(names=(), repeats=5):
                 turns = [
                     [seconds(partial(run_line, line, side), 1) for side in SIDES] for _ in range(repeats)
                 ]
-                ours, theirs = map(min, zip(*turns, strict=True))
+                ours, theirs = map(median, zip(*turns, strict=True))
                 compare(line.partition(" -o ")[0][:58], ours, "the release", theirs, round(1 / 1.2, 3))
         if not names or "predict" in names:
             ours, theirs = map(predict_in_python, SIDES)

@@ -71,8 +71,8 @@ def label_may_be_shortened(sheet: LabSheet, typed: str, shortened: str) -> Leafl
     return LeaflightError(
         f"Cannot tell whether '{typed}' and '{shortened}' are one, in the scans and {sheet.source}: a "
         "spreadsheet turns the first into the second. If they are, spell them alike, in a column formatted "
-        f"as text. If they are two, give the sheet a row for '{typed}', even an empty one, only if it was "
-        "scanned.",
+        "as text. If they are two, give the sheet a row for each one that was scanned, even an empty one, "
+        "and for no other.",
         code="join-ambiguous",
     )
 
