@@ -66,6 +66,7 @@ def in_the_app(browser, folder, choices, screens):
             start = time.perf_counter()
             user.press(screen.button)
             user.sees(screen.done)
+            user.page.wait_for_function("!document.querySelector('.q-skeleton')")  # a figure's placeholder
             times.append(time.perf_counter() - start)
         user.page.close()
     return times

@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from support.messages import refused_as
 from leaflight._utils.notices import progress
 from leaflight.app.choosing import use_plots_as_spectra
 from leaflight.app.correction_sheets import present_rows
-from leaflight.app.jobs import Job
+from leaflight.app.jobs import Job, stop_every_job
 from leaflight.app.project import PROJECT_FILE, Project
 from leaflight.app.runs import Task, carry_out, saved_runs
 from leaflight.app.tasks import fit_task
@@ -179,3 +180,10 @@ def test_files_are_first_looked_for_beside_a_project_that_holds_none(tmp_path, m
     assert first_folder() == tmp_path
     (tmp_path / "mine/scans").mkdir()
     assert first_folder() == tmp_path / "mine"
+
+
+def test_quitting_waits_for_a_job_that_no_project_holds():
+    ended = []
+    Job("Drawing", lambda job: (time.sleep(0.3), ended.append(True)))
+    stop_every_job()
+    assert ended

@@ -15,6 +15,7 @@ import leaflight as ll
 from leaflight.app import correction_sheets
 from leaflight.app.choosing import add_files, add_spectra, remove_file
 from leaflight.app.corrections import correct
+from leaflight.app.jobs import stop_every_job
 from leaflight.app.project import Project
 from leaflight.app.reading import image_section, read_choices, reading_choices, shown_image
 from leaflight.app.screens.explore import indices
@@ -85,7 +86,7 @@ class Someone:
         Form(self.workspace, section, *groups).save(name, self.random.choice(values))
 
     def restart(self):
-        self.workspace.stop()
+        stop_every_job()
         self.workspace = Workspace(Project(self.workspace.project.folder))
 
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
+from weakref import WeakSet
 
 from leaflight._utils.errors import LeaflightError
 from leaflight._utils.events import Notice, Progress
@@ -36,6 +37,7 @@ class Job:
         self.running = True
         self._run = Run(on_notice=self._note, on_progress=self._advance, word_option=as_field)
         self._thread = threading.Thread(target=self._do, args=[work], daemon=True)
+        _jobs.add(self)
         self._thread.start()
 
     @property
@@ -76,3 +78,19 @@ class Job:
         else:
             self.status = f"{progress.label}: {progress.done:,} of {progress.total:,}"
             self.share = progress.done / progress.total
+
+
+_jobs: WeakSet[Job] = WeakSet()
+
+
+def stop_jobs(jobs: Sequence[Job]) -> None:
+    """Cancel these jobs, and give each a moment to tidy up."""
+    for job in jobs:
+        job.cancel()
+    for job in jobs:
+        job.wait(2)
+
+
+def stop_every_job() -> None:
+    """Stop even the jobs of no project. Python crashes if it exits while one is drawing a figure."""
+    stop_jobs(list(_jobs))

@@ -16,7 +16,7 @@ from leaflight._utils.errors import LeaflightError
 from leaflight._utils.events import log
 from leaflight._utils.run import Run
 from leaflight.app.guard import Guard
-from leaflight.app.jobs import import_shared_libraries
+from leaflight.app.jobs import import_shared_libraries, stop_every_job
 from leaflight.app.project import Project
 from leaflight.app.screens import SCREENS, Screen
 from leaflight.app.starts import Start
@@ -54,7 +54,7 @@ def serve(project: Project, start: Start, port: int = 0, open_browser: bool = Tr
     log.info("leaflight is open on %s. Leave this window open; Quit or Ctrl-C stops it.", project.folder)
     if open_browser:
         app.on_startup(partial(run.io_bound, webbrowser.open, guard.address))
-    app.on_shutdown(workspace.stop)
+    app.on_shutdown(stop_every_job)
     with Run(word_option=as_field), suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 

@@ -14,7 +14,7 @@ from leaflight._utils.outputs import PathArg
 from leaflight.app.belonging import Choices
 from leaflight.app.correction_sheets import follow_moves
 from leaflight.app.inputs import files_among, fingerprint, stamp
-from leaflight.app.jobs import RUN_LIBRARIES, Job, import_shared_libraries
+from leaflight.app.jobs import RUN_LIBRARIES, Job, import_shared_libraries, stop_jobs
 from leaflight.app.project import Project, ProjectAtStart, part_of
 from leaflight.app.runs import MODEL_FILE, SavedRun, Task, carry_out, saved_runs
 
@@ -51,18 +51,10 @@ class Workspace:
         """Turn to a project."""
         if any(job.running for job in self.jobs.values()):
             raise LeaflightError("Work is still under way in this project. Wait for it, or cancel it.")
-        self.stop()
+        stop_jobs([*self.jobs.values(), *self._views.values()])
         os.chdir(project.folder)
         self._project, self.jobs, self._views = project, {}, {}
         self._runs = saved_runs(project)
-
-    def stop(self) -> None:
-        """Cancel all work, and give it a moment to tidy up."""
-        jobs = [*self.jobs.values(), *self._views.values()]
-        for job in jobs:
-            job.cancel()
-        for job in jobs:
-            job.wait(2)
 
     def options(self, section: str, group: type[Group]) -> Group:
         """Fill a group of options with a section's choices, or refuse one that is not valid."""

@@ -18,8 +18,7 @@ from leaflight.geo.zones.isoxml import GRID_FILE, TASK_FILE, write_task
 from leaflight.geo.zones.map_band import MapBand
 from leaflight.geo.zones.need import over_critical_uptake, reference_value
 from leaflight.geo.zones.prescription import ZoneMap, prescribe
-from leaflight.report.maps.fields import zone_panels
-from leaflight.report.maps.figure import save_map_figure
+from leaflight.report.maps.fields import save_zones
 from leaflight.report.maps.prescription import write_prescription_page
 
 _FORMATS = (".shp", ".gpkg")
@@ -134,8 +133,7 @@ def zones(
         if as_task and spread:
             field_name = Path(options.boundary[0] if len(options.boundary) == 1 else name).stem
             write_task(files[".shp"].parent, made, spread, field_name)
-        of_values, of_rates = zone_panels(made, field, source)
-        save_map_figure(files[".png"], [of_values, of_rates])
+        of_rates = save_zones(files[".png"], made, field, source)
         write_prescription_page(files[".html"], of_rates, made, source.title)
     return made
 

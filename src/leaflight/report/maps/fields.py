@@ -15,7 +15,7 @@ from leaflight.geo.images.ground import WGS84
 from leaflight.geo.plots.backdrop import Backdrop
 from leaflight.geo.plots.polygons import moved, projected
 from leaflight.report.maps.colours import ColourScale
-from leaflight.report.maps.figure import MapPanel, save_map_figure
+from leaflight.report.maps.figure import MapPanel, as_png, save_map_figure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +51,8 @@ def colours_of_zones(table: pd.DataFrame) -> list[str]:
     return [*colours, _BARE][: len(table)]
 
 
-def zone_panels(zones: ZoneMap, field: FieldGrid, source: MapBand) -> tuple[MapPanel, MapPanel]:
-    """Lay out the values that the zones were made from, and the zones with their rates."""
+def save_zones(path: Path, zones: ZoneMap, field: FieldGrid, source: MapBand) -> bytes:
+    """Draw the values that the zones were made from, and their rates. Return a PNG of the rates alone."""
     low, high = np.percentile(field.values[field.trusted], [2, 98]).tolist()
     colours = ColourScale(low, max(high, low + 1e-4 * (abs(low) or 1)), field.label)
     picture = colours(np.where(field.trusted, field.values, np.nan))
@@ -90,4 +90,5 @@ def zone_panels(zones: ZoneMap, field: FieldGrid, source: MapBand) -> tuple[MapP
         legend=dict(zip(lines, fills, strict=True)),
         colours=None,
     )
-    return values, rates
+    _, of_rates = save_map_figure(path, [values, rates])
+    return as_png(of_rates)

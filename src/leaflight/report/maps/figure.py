@@ -3,6 +3,7 @@
 Pillow draws them, since importing Matplotlib takes about as long as mapping an index over a large mosaic.
 """
 
+import io
 import math
 import zlib
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -53,8 +54,11 @@ class MapPanel:
 MARK = "#c400c4"  # of the outlines in bold
 
 
-def save_map_figure(path: Path | BinaryIO, panels: Sequence[MapPanel]) -> None:
-    """Write a PNG of one or more panels of the same image, in the rows and columns that show them largest."""
+def save_map_figure(path: Path, panels: Sequence[MapPanel]) -> list[Image.Image]:
+    """Write a PNG of one or more panels of the same image, in the rows and columns that show them largest.
+
+    Return the picture of each panel.
+    """
     steps = ground_steps(panels[0].grid, panels[0].shape)
     extent = np.array(panels[0].shape[::-1]) * (1 if steps is None else np.hypot(*steps))
 
@@ -70,7 +74,15 @@ def save_map_figure(path: Path | BinaryIO, panels: Sequence[MapPanel]) -> None:
     figure = Image.new("RGB", (columns * across, math.ceil(len(panels) / columns) * down), "white")
     for at, image in enumerate(drawn):
         figure.paste(image, (at % columns * across, at // columns * down))
-    figure.save(path, "png", compress_level=1, compress_type=zlib.Z_RLE, dpi=(_DPI, _DPI))
+    path.write_bytes(as_png(figure))
+    return drawn
+
+
+def as_png(picture: Image.Image) -> bytes:
+    """Encode a picture for print."""
+    file = io.BytesIO()
+    picture.save(file, "png", compress_level=1, compress_type=zlib.Z_RLE, dpi=(_DPI, _DPI))
+    return file.getvalue()
 
 
 def _panel(panel: MapPanel, size: tuple[int, int], steps: Array | None) -> Image.Image:

@@ -1,6 +1,5 @@
 """The page that goes into the cab: the zones, their rates, what to load, and where the files go."""
 
-import io
 from pathlib import Path
 
 from leaflight._utils.notices import Caution
@@ -9,7 +8,6 @@ from leaflight.geo.zones.prescription import ZoneMap
 from leaflight.geo.zones.rates import BARE_ZONE, Application
 from leaflight.model.cautions import shareable_cautions
 from leaflight.model.file import without_absolute_paths
-from leaflight.report.maps.figure import MapPanel, save_map_figure
 from leaflight.report.maps.sheet import Table, write_sheet
 
 _UNKNOWN_TO_A_MAP = (
@@ -26,20 +24,18 @@ SHAPEFILE_ON_THE_STICK = (
 _UNTRIED = "No real terminal was tried, so compare its rates with this page before you drive."
 
 
-def write_prescription_page(path: Path, panel: MapPanel, zones: ZoneMap, source: str) -> None:
+def write_prescription_page(path: Path, figure: bytes, zones: ZoneMap, source: str) -> None:
     """Write one sheet about zones that were made from the map called ``source``."""
     notes = list(dict.fromkeys(note for note in zones.notes if not isinstance(note, Caution)))
     tables = [_zone_table(zones)]
     if spread := zones.application:
         tables.append(_load_table(zones, spread))
         notes = [spread.rule, _UNKNOWN_TO_A_MAP, *notes, *machine_notes(zones)]
-    figure = io.BytesIO()
-    save_map_figure(figure, [panel])
     write_sheet(
         path,
         f"Rates of {spread.product}" if spread else "Zones",
         f"{source} · leaflight {__version__}",
-        figure.getvalue(),
+        figure,
         tables,
         without_absolute_paths(notes),
         zones.headline,
