@@ -120,8 +120,9 @@ def _draw_outlines(picture: Image.Image, panel: MapPanel) -> None:
     points = shapely.get_dimensions(shapes) == 0
     shapes = np.where(points, shapely.buffer(shapes, 6), shapes)
     shapes = shapely.intersection(shapely.make_valid(shapes), shapely.box(-9, -9, *np.add(picture.size, 9)))
-    # Pillow does not smooth lines, so they are drawn at twice the size and reduced.
-    layer = Image.new("RGBA", (2 * picture.width, 2 * picture.height))
+    # Pillow does not smooth lines, so they are drawn at twice the size and reduced. With colours that are
+    # already multiplied by their opacity, as in the mode RGBa, that takes a third of the time.
+    layer = Image.new("RGBa", (2 * picture.width, 2 * picture.height))
     draw = ImageDraw.Draw(layer)
     polygons, owners = shapely.get_parts(shapes, return_index=True)
     rings = [
