@@ -1,6 +1,6 @@
-"""Estimates with no lab values, on real data, against a look-up table of plausible plants and ESA's SNAP.
+"""Estimates with no lab values, on real data, against two look-up tables and ESA's SNAP.
 
-The look-up gives the median of the 100 nearest of 20,000 simulations. SNAP's answers come with the data.
+A look-up gives the median of the 100 nearest simulations. SNAP's answers come with the data.
 """
 
 from dataclasses import replace
@@ -14,7 +14,11 @@ from tasks import _task, random_split, tasks
 import leaflight as ll
 from leaflight.core.metrics import rmse
 from leaflight.learners.inversion.estimator import estimator
+from leaflight.learners.inversion.simulations import simulate_for_training
+from leaflight.learners.inversion.training import _bins
 from leaflight.physics.design import Design
+from leaflight.physics.measurement import band_weights
+from leaflight.spectra.traits import trait_values
 
 PLAUSIBLE = {"car": {"of": "cab", "times": {"uniform": [0.1, 0.3]}}, "cm": {"uniform": [0.001, 0.02]}}
 SEEDS = (0, 1, 2)
@@ -37,11 +41,29 @@ def task(file, target, level, trait, sensor=""):
     return _task(file, target, level, trait, sensor, "", 1)
 
 
-def looked_up(case):
+def looked_up(spectra, table, values):
+    search = NearestNeighbors(n_neighbors=100, algorithm="brute").fit(table)
+    return np.median(values[search.kneighbors(spectra.astype(np.float32), return_distance=False)], axis=1)
+
+
+def from_plain_table(case):
+    """Look up 20,000 plausible plants from uniform ranges."""
     table = ll.simulate(Design.of(case.level).replace(PLAUSIBLE), bands=case.spectra.bands)
-    search = NearestNeighbors(n_neighbors=100, algorithm="brute").fit(table.values)
-    best = search.kneighbors(case.spectra.values.astype(np.float32), return_distance=False)
-    return np.median(table.samples[case.trait].to_numpy()[best], axis=1)
+    return looked_up(case.spectra.values, table.values, table.samples[case.trait].to_numpy())
+
+
+def from_strong_table(case):
+    """Look up 96,000 plants with the networks' own distributions, errors of measurement and bands.
+
+    Spectra are compared by their square roots. On all tasks together, that does better than raw, log,
+    unit-length, SNV or standardised spectra, and than any of these six without the errors.
+    """
+    used = estimator(case.spectra.bands, case.level)
+    bins = _bins(used.bands)
+    weights, random = band_weights(used.bands) @ bins, np.random.default_rng(0)
+    table = simulate_for_training(case.level, 96_000, weights, {}, random)
+    roots = [np.sqrt(X.clip(0)) for X in (case.spectra.values[:, used.positions] @ bins, table.seen)]
+    return looked_up(*roots, trait_values(table.plants, case.level)[case.trait])
 
 
 def estimated(case, trait=None, angles=True, **options):
@@ -76,12 +98,14 @@ def show(title, table):
 def against_look_up(title, cases, target):
     rows = {}
     for case, factor in cases:
-        rows[case.name] = scored(case, factor)
-        rows[case.name]["ratio"] = rows[case.name]["rmse"] / rmse(factor * case.y, looked_up(case))
+        row = rows[case.name] = scored(case, factor)
+        row["over plain"] = row["rmse"] / rmse(factor * case.y, from_plain_table(case))
+        row["over strong"] = row["rmse"] / rmse(factor * case.y, from_strong_table(case))
     table = pd.DataFrame(rows).T
     show(title, table)
     print(
-        f"Error against the look-up {geometric_mean(table['ratio']):.3f} (target {target}); mean cover "
+        f"Error against the plain table {geometric_mean(table['over plain']):.3f} (target {target}) and the "
+        f"strong one {geometric_mean(table['over strong']):.3f}; mean cover "
         f"{table['cover'].mean():.2f} (0.80); mean width {table['width'].mean():.2f} RMSEs (4.5)"
     )
 
