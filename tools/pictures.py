@@ -126,7 +126,7 @@ def flight(user: User, demo: Path) -> None:
     user.type("Working width (m)", "24")
     user.press("Make zones")
     user.sees("Save for the USB stick")
-    picture(user, "flight-zones", 830)
+    picture(user, "flight-zones")
     with zipfile.ZipFile(user.download(lambda: user.press("Save for the USB stick"))) as saved:
         assert {"zones.shp", "TASKDATA/TASKDATA.XML"} <= set(saved.namelist())
 
