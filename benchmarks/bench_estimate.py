@@ -15,7 +15,6 @@ import leaflight as ll
 from leaflight.core.metrics import rmse
 from leaflight.learners.inversion.estimator import estimator
 from leaflight.learners.inversion.simulations import simulate_for_training
-from leaflight.learners.inversion.training import _bins
 from leaflight.physics.design import Design
 from leaflight.physics.measurement import band_weights
 from leaflight.spectra.traits import trait_values
@@ -59,11 +58,11 @@ def from_strong_table(case):
     unit-length, SNV or standardised spectra, and than any of these six without the errors.
     """
     used = estimator(case.spectra.bands, case.level)
-    bins = _bins(used.bands)
-    weights, random = band_weights(used.bands) @ bins, np.random.default_rng(0)
-    table = simulate_for_training(case.level, 96_000, weights, {}, random)
-    roots = [np.sqrt(X.clip(0)) for X in (case.spectra.values[:, used.positions] @ bins, table.seen)]
-    return looked_up(*roots, trait_values(table.plants, case.level)[case.trait])
+    weights = band_weights(used.bands) @ used.inversion.bins
+    table = simulate_for_training(case.level, 96_000, weights, {}, np.random.default_rng(0))
+    spectra = used.inversion.binned(case.spectra.values[:, used.positions])
+    values = trait_values(table.plants, case.level)[case.trait]
+    return looked_up(np.sqrt(spectra.clip(0)), np.sqrt(table.seen.clip(0)), values)
 
 
 def estimated(case, trait=None, angles=True, **options):
